@@ -1,0 +1,64 @@
+"""The bias that minimises the loss, for given coefficients."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array
+from ..gram import FactorGram
+from ..problems.bias import scalar_loss_bias
+from ..problems.certificate import certify
+from ..problems.form import Candidate, StandardForm
+from .effort import Effort
+from .newton import Newton, best_iterate
+from .prox import Prox
+
+
+def loss_bias(
+    form: StandardForm, biased_errors: Array, start: Candidate, scale: float, steps: int
+) -> Array:
+    """argmin over b of sum_i w_i loss(F_i - b), to 1e-10 of `scale`.
+
+    With several outputs this is the problem itself with K = 0, so Newton's method solves it.
+    """
+    if form.loss.entrywise:
+        return scalar_loss_bias(form, biased_errors)
+    errors = biased_errors - start.bias
+    alone = replace(form, gram=FactorGram(np.zeros((form.n_rows, 0))), Y=errors)
+    norms = form.loss.norm(errors)[:, 0]
+    if norms.max() < 1.01 * form.loss.epsilon + 1e-300 or steps < 20:
+        near = np.flatnonzero(norms >= 0.9 * form.loss.epsilon)
+    else:
+        near = np.arange(form.n_rows)
+    if not len(near) or not norms.any():
+        return start.bias
+    alone = alone.on_rows(near)
+    first = Candidate(start.coef[near], np.zeros(form.n_outputs))
+
+    def gap(candidate: Candidate) -> float:
+        certificate = certify(alone, candidate, round_off=False)
+        return (certificate.objective - certificate.lower_bound) / scale
+
+    effort = Effort(1e-8, 1e-10, steps=steps)
+    if (initial := gap(first)) <= effort.target:
+        return start.bias
+    sigma = form.cost.mean() / norms[near].mean() / np.clip(100 * initial, 1e-6, 1)
+    iterates = Newton(alone.gram, alone.Y, Prox(form.loss, alone.cost)).iterates(first, sigma)
+    shift = best_iterate(iterates, gap, first, effort).bias
+    before, after = (form.total_loss(form.loss.excess(errors - b)) for b in (0, shift))
+    return start.bias + shift if after < before else start.bias
+
+
+def zero_solution(form: StandardForm) -> Candidate | None:
+    """G = 0 with a bias that has every row inside the tube, if there is one."""
+    columns = np.asfortranarray(form.Y)
+    low, high = columns.min(axis=0), columns.max(axis=0)
+    if ((high - low) / 2 > form.loss.epsilon + 2e-15 * np.maximum(-low, high)).any():
+        return None
+    zero = Candidate(np.zeros(form.Y.shape), (low + high) / 2)
+    if certify(form, zero).objective and not form.loss.entrywise:
+        # Aim just inside the tube, since only an exact zero can be certified.
+        tighter = replace(form, loss=replace(form.loss, epsilon=form.loss.epsilon * (1 - 1e-7)))
+        scale = form.cost.min() * form.loss.epsilon + 1e-300
+        zero = replace(zero, bias=loss_bias(tighter, form.Y, zero, scale, steps=300))
+    return None if certify(form, zero).objective else zero

@@ -1,0 +1,50 @@
+"""The built-in solver, as a subsolver of the working set and as the polish of other solvers."""
+
+from dataclasses import replace
+
+from ..arrays import evenly_spaced
+from ..gram import low_rank
+from ..problems.certificate import Evaluation
+from ..problems.form import Candidate, Normalisation, StandardForm
+from ..problems.kkt import pressure
+from ..resources import Clock, memory_bytes
+from .dual import max_rank, solve_dual
+from .effort import Effort
+from .sparse import solve_sparse
+
+POLISH_STEPS = 30
+
+
+class BuiltIn:
+    """The solver "vvsvr"."""
+
+    remedy = (
+        "Raise epsilon (or D), use a wider or a polynomial kernel, fit fewer rows, or fit an "
+        "SCSVRProblem with max_support."
+    )
+
+    def takes(self, form: StandardForm, rows: int) -> bool:
+        # K, and at the peak of a Newton step up to three more matrices of its size.
+        floats = 4 * rows * (form.n_rows if form.lasso else rows)
+        if floats < 1e7 or 8 * floats < memory_bytes():
+            return True
+        sample = form.gram.subset(evenly_spaced(form.n_rows, 8000))
+        return not form.lasso and low_rank(sample, int(0.8 * max_rank(rows))) is not None
+
+    def solve(self, form: StandardForm, start: Candidate | None, effort: Effort) -> Candidate:
+        return (solve_sparse if form.D else solve_dual)(form, start, effort)
+
+
+def polished(form: StandardForm, candidate: Candidate, steps: int = POLISH_STEPS) -> Candidate:
+    """Solve the KKT equations on the candidate's support, and the rows on the verge of it."""
+    units = Normalisation.of(form)
+    form, candidate = units.form(form), units.apply(candidate)
+    rows = form.centers
+    if form.lasso or (not form.D and form.loss.epsilon):
+        errors = Evaluation(form, candidate, round_off=False).errors(candidate.bias)
+        on_verge = (pressure(form, candidate, errors)[0] > -1e-2).any(axis=1)
+        rows = rows[(on_verge | candidate.coef.any(axis=1))[rows]]
+        rows = rows if len(rows) else form.centers[:1]
+    effort = replace(Effort.final(1e-9, Clock()), steps=steps, distance=1e-3, polishing=True)
+    found = BuiltIn().solve(form.restricted(rows), form.narrow(candidate, rows), effort)
+    return units.undo(form.widen(found, rows))

@@ -1,0 +1,56 @@
+"""The problems of Drezet and Harrison, "An Efficient Formulation of Sparsity Controlled
+Support Vector Regression"."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..arrays import as_number, check_choice
+from ..errors import InputError
+from .base import Problem
+from .form import StandardForm
+from .loss import Loss
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class SquaredSVRProblem(Problem):
+    """min |w|^2 + C sum_i w_i max(0, |e_i| - epsilon)^2, for one output."""
+
+    def _check_parameters(self) -> None:
+        if self.n_outputs > 1:
+            raise InputError(
+                f"SquaredSVRProblem takes one output, and Y has {self.n_outputs}; "
+                "for several use VVSVRProblem or SCSVRProblem"
+            )
+
+    def _standard_form(self, **shared: Any) -> StandardForm:
+        return StandardForm("squared", loss=Loss(self.epsilon, power=2), **shared)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class SCSVRProblem(Problem):
+    """min beta' K beta + C sum_i w_i max(0, |e_i| - epsilon)^n + D penalty(beta).
+
+    `loss` is "squared" (n = 2) or "absolute" (n = 1). `penalty` is "l1" (the sum of the 2-norms
+    of the rows of beta) or "l2" (the sum of squares). Several outputs need the squared loss, the
+    l1 penalty and epsilon = 0.
+    """
+
+    epsilon: float = 0.0
+    D: float = 1.0
+    loss: str = "squared"
+    penalty: str = "l1"
+
+    def _check_parameters(self) -> None:
+        self._set(D=as_number(self.D, "D"))
+        check_choice(self.loss, "loss", ("squared", "absolute"))
+        check_choice(self.penalty, "penalty", ("l1", "l2"))
+        if self.n_outputs > 1 and (self.epsilon, self.loss, self.penalty) != (0, "squared", "l1"):
+            raise InputError(
+                'SCSVR with several outputs is defined for epsilon=0, loss="squared" and '
+                f'penalty="l1" only, and Y has {self.n_outputs}; fit one output at a time, '
+                "or use VVSVRProblem"
+            )
+
+    def _standard_form(self, **shared: Any) -> StandardForm:
+        loss = Loss(self.epsilon, power=2 if self.loss == "squared" else 1)
+        return StandardForm("sparse", loss=loss, D=self.D, penalty=self.penalty, **shared)

@@ -1,0 +1,85 @@
+"""The KKT conditions: which rows are support vectors, and how far each is from its condition."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Array
+from .certificate import dual_point
+from .form import Candidate, StandardForm
+from .loss import row_norms
+
+
+def pressure(form: StandardForm, candidate: Candidate, errors: Array) -> tuple[Array, Array]:
+    """How hard each row pulls its coefficient from zero, and in which direction.
+
+    The pressure is relative to what holds the coefficient there (epsilon or D): it is negative
+    where the coefficient must be zero, and at least zero on the support.
+    """
+    if not form.D:
+        return form.loss.norm(errors) / max(form.loss.epsilon, 1e-100) - 1, errors
+    pull = form.gram.times(dual_point(form, candidate, errors) - 2 * candidate.coef)
+    return row_norms(pull, 2) / form.D - 1, pull
+
+
+def pruned(form: StandardForm, candidate: Candidate, errors: Array) -> Candidate:
+    """Exact zeros where an interior-point solver left noise.
+
+    Of a coefficient and its slack one is zero at the optimum, so the relatively smaller one is.
+    """
+    if form.D and not form.lasso:
+        return candidate
+    coef = candidate.coef
+    if not form.D and candidate.multipliers is not None:
+        coef = candidate.multipliers / (2 * form.h)
+    sizes = row_norms(coef, 2) if form.lasso else form.loss.dual_norm(coef)
+    slack = -pressure(form, candidate, errors)[0]
+    usual = np.abs(errors).mean() / max(form.gram.diagonal.max(), 1e-100) if form.lasso else 0
+    coef = coef * (sizes >= slack * max(sizes.max(), usual))
+    return replace(candidate, coef=coef) if form.D else Candidate(coef, candidate.bias)
+
+
+def at_bound(form: StandardForm, Z: Array, errors: Array) -> Array:
+    """Where |Z_i|_q = C w_i, for a linear loss; by complementarity, so that noise is no matter."""
+    room = 1 - form.loss.dual_norm(Z) / form.cost
+    norms = form.loss.norm(errors)
+    return room < 1e-9 + np.minimum(form.loss.excess(errors) / (norms.mean() + 1e-300), 1e-3)
+
+
+@dataclass(frozen=True, eq=False)
+class Conditions:
+    """One entry per row."""
+
+    state: Array
+    coef_norm: Array
+    error_norm: Array
+    violation: Array
+
+
+def conditions(form: StandardForm, candidate: Candidate, errors: Array) -> Conditions:
+    """The state of each row, and how far it is from the conditions of that state.
+
+    The violation is in the units of the error, or for SCSVR with D > 0 in those of D.
+    """
+    loss, G = form.loss, candidate.coef
+    separate = form.family == "aggregated"
+    sizes = loss.dual_norm(G) if form.family != "sparse" else row_norms(G, 2)
+    norms = loss.norm(errors) if form.family != "sparse" else row_norms(errors, 2)
+    used = sizes > 0
+    directions = G / np.where(used, sizes, 1)
+    states = np.where(used.any(axis=1), "support", "zero")
+    if form.lasso:
+        pull = pressure(form, candidate, errors)[1]
+        violation = np.maximum(row_norms(pull - form.D * directions, 2) - form.D * ~used, 0)
+    elif form.D:
+        violation = row_norms(pressure(form, candidate, errors)[1] - 2 * form.D * G, 2)
+    elif loss.power == 2:
+        violation = np.abs(np.copysign(loss.excess(errors), errors) - G / form.cost)
+    else:
+        bounded = at_bound(form, 2 * form.h * G, errors)
+        along = directions * errors if separate else (directions * errors).sum(1, keepdims=True)
+        outside = norms - loss.epsilon
+        off_margin = np.maximum(np.where(bounded, 0, outside), np.where(used, -outside, 0))
+        violation = np.maximum(off_margin, np.where(used, norms - along, 0))
+        states = np.where(bounded.any(axis=1), "bounded", np.where(used.any(axis=1), "margin", "inside"))
+    return Conditions(states, sizes.max(axis=1), norms.max(axis=1), violation.max(axis=1))
