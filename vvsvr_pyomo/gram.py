@@ -202,7 +202,7 @@ def pivoted_cholesky(gram: Gram, max_rank: int, *, give_up: bool) -> tuple[Array
         complete = not open_rows[pivot]
         if complete or rank == max_rank:
             break
-        if give_up and rank >= 32:
+        if give_up and rank >= 32 and max_rank < size:
             # The logarithm of the residual falls ever more slowly, so this errs towards going on.
             fall = np.log(residual[pivot] / diagonal.max())
             if fall * max_rank / rank > np.log(tolerance) and rank > _finite_rank(gram, max_rank):

@@ -110,6 +110,10 @@ class Clock:
         self._line: Any = None
 
     @property
+    def limited(self) -> bool:
+        return self._limit < math.inf
+
+    @property
     def elapsed(self) -> float:
         return time.perf_counter() - self._started
 

@@ -15,37 +15,37 @@ from .prox import Prox
 
 
 def loss_bias(
-    form: StandardForm, biased_errors: Array, start: Candidate, scale: float, steps: int
+    form: StandardForm, biased_errors: Array, start: Candidate, scale: float, near: bool
 ) -> Array:
-    """argmin over b of sum_i w_i loss(F_i - b), to 1e-10 of `scale`.
+    """argmin over b of sum_i C w_i loss(F_i - b), to 1e-10 of `scale`.
 
     With several outputs this is the problem itself with K = 0, so Newton's method solves it.
+    `near` says that `start.bias` is a solver's, so that rows deep in the tube will stay there.
     """
-    if form.loss.entrywise:
+    loss = form.loss
+    if loss.entrywise:
         return scalar_loss_bias(form, biased_errors)
     errors = biased_errors - start.bias
-    alone = replace(form, gram=FactorGram(np.zeros((form.n_rows, 0))), Y=errors)
-    norms = form.loss.norm(errors)[:, 0]
-    if norms.max() < 1.01 * form.loss.epsilon + 1e-300 or steps < 20:
-        near = np.flatnonzero(norms >= 0.9 * form.loss.epsilon)
-    else:
-        near = np.arange(form.n_rows)
-    if not len(near) or not norms.any():
+    norms = loss.norm(errors)[:, 0]
+    if norms.max() <= loss.epsilon:
         return start.bias
-    alone = alone.on_rows(near)
-    first = Candidate(start.coef[near], np.zeros(form.n_outputs))
+    rows = np.flatnonzero(norms >= 0.9 * loss.epsilon * near)
+    no_kernel = FactorGram(np.zeros((form.n_rows, 0)))
+    alone = replace(form, gram=no_kernel, Y=errors).on_rows(rows)
+    first = Candidate(start.coef[rows], np.zeros(form.n_outputs))
 
     def gap(candidate: Candidate) -> float:
         certificate = certify(alone, candidate, round_off=False)
         return (certificate.objective - certificate.lower_bound) / scale
 
-    effort = Effort(1e-8, 1e-10, steps=steps)
-    if (initial := gap(first)) <= effort.target:
+    if (initial := gap(first)) <= 1e-10:
         return start.bias
-    sigma = form.cost.mean() / norms[near].mean() / np.clip(100 * initial, 1e-6, 1)
-    iterates = Newton(alone.gram, alone.Y, Prox(form.loss, alone.cost)).iterates(first, sigma)
+    effort = Effort(1e-8, 1e-10, steps=6 if initial < 1e-6 else 300)
+    size = np.abs(first.coef).max() or form.cost.mean()
+    sigma = size / norms[rows].mean() / np.clip(100 * initial, 1e-6, 1)
+    iterates = Newton(alone.gram, alone.Y, Prox(loss, alone.cost)).iterates(first, sigma)
     shift = best_iterate(iterates, gap, first, effort).bias
-    before, after = (form.total_loss(form.loss.excess(errors - b)) for b in (0, shift))
+    before, after = (form.total_loss(loss.excess(errors - b)) for b in (0, shift))
     return start.bias + shift if after < before else start.bias
 
 
@@ -60,5 +60,5 @@ def zero_solution(form: StandardForm) -> Candidate | None:
         # Aim just inside the tube, since only an exact zero can be certified.
         tighter = replace(form, loss=replace(form.loss, epsilon=form.loss.epsilon * (1 - 1e-7)))
         scale = form.cost.min() * form.loss.epsilon + 1e-300
-        zero = replace(zero, bias=loss_bias(tighter, form.Y, zero, scale, steps=300))
+        zero = replace(zero, bias=loss_bias(tighter, form.Y, zero, scale, near=False))
     return None if certify(form, zero).objective else zero

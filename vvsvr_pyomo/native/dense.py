@@ -46,3 +46,9 @@ def general_solve(matrix: Array, rhs: Array) -> Array:
     if failed:
         raise np.linalg.LinAlgError("round-off has made a matrix singular")
     return solution
+
+
+def gram_product(matrix: Array) -> Array:
+    """matrix @ matrix.T"""
+    with blas_threads_for(matrix.size):
+        return matrix @ matrix.T

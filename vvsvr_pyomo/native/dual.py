@@ -11,13 +11,12 @@ from ..problems.certificate import certify
 from ..problems.form import Candidate, StandardForm
 from ..resources import memory_bytes
 from .admm import STEPS_PER_BATCH, admm_iterates, balanced_rho
-from .effort import Effort
+from .effort import ROUGH_GAP, Effort
 from .newton import Newton, best_iterate
 from .newton_system import CALL, cheapest_method
 from .prox import Prox
 import os
-SIG=float(os.environ.get("SIG",5));SIGW=float(os.environ.get("SIGW",30));SMALL=float(os.environ.get("SMALL",2));NS=float(os.environ.get("NS",15))
-ROUGH_GAP = 0.05
+SIG=float(os.environ.get("SIG",3));SIGW=float(os.environ.get("SIGW",30));SMALL=float(os.environ.get("SMALL",2));NS=float(os.environ.get("NS",15))
 
 
 def held(gram: Gram) -> Gram:

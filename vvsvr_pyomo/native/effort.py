@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 
 from ..resources import Clock
 
+# What a rough answer must reach, where a method cannot tell that it has come a step closer.
+ROUGH_GAP = 0.05
+
 
 @dataclass(frozen=True)
 class Effort:

@@ -25,7 +25,7 @@ from .prox import Jacobian, Prox, ProxResult
 
 MAX_INNER_STEPS = 40
 Trial = TypeVar("Trial")
-GROW=5;ETA=.03;LS=.1;GENTLE=2;PRED=100;SKIP=.1
+GROW=5;ETA=.01;LS=.1;GENTLE=2;PRED=100;SKIP=.1
 STATS={"steps":0,"admm":0,"rounds":0}
 import os
 
@@ -166,7 +166,7 @@ def best_iterate(
             stalled = 0 if value < 0.5 * least else stalled + 1
             if value < least:
                 best, least = candidate, value
-            patience = 2 if least <= effort.enough else 30
+            patience = 2 if least <= effort.enough else 10 if least < 1e-4 else 50
             if least <= effort.target or stalled >= patience:
                 break
         effort.clock.report(f"Newton steps on {len(start.coef):,} rows, gap {least:.1e}")

@@ -175,6 +175,7 @@ def _split(sizes: Array, radius: Array, cost: Array, p: float) -> tuple[Array, A
     target = s + (p - 2) * log_sizes
     z = np.where(target > 0, target / (p - 1), target)
     low, high = np.full_like(s, -np.inf), np.full_like(s, np.inf)
+    last_miss = high
     for _ in range(100):
         target = s + (p - 2) * log_sizes
         for _ in range(100):
@@ -197,7 +198,9 @@ def _split(sizes: Array, radius: Array, cost: Array, p: float) -> tuple[Array, A
         low, high = np.where(miss < -blur, s, low), np.where(miss > blur, s, high)
         reach = 10 + np.abs(s)
         step = np.clip(-miss / (np.where(bounded, g_slope, v_slope) + TINY), -reach, reach)
-        outside = (s + step < low) | (s + step > high)
+        # Newton's method can cycle inside the bracket, so it must also halve the miss.
+        slow = (np.abs(miss) > last_miss / 2 + 1e-9) & np.isfinite(high - low)
+        outside, last_miss = (s + step < low) | (s + step > high) | slow, np.abs(miss)
         step[outside] = ((low[outside] + high[outside]) / 2 - s[outside]).clip(-50, 50)
         s += step
         z += step / slope

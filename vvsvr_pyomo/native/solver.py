@@ -2,17 +2,13 @@
 
 from dataclasses import replace
 
-from ..arrays import evenly_spaced
+from ..arrays import Indices, evenly_spaced
 from ..gram import low_rank
-from ..problems.certificate import Evaluation
 from ..problems.form import Candidate, Normalisation, StandardForm
-from ..problems.kkt import pressure
 from ..resources import Clock, memory_bytes
 from .dual import max_rank, solve_dual
 from .effort import Effort
 from .sparse import solve_sparse
-
-POLISH_STEPS = 30
 
 
 class BuiltIn:
@@ -35,16 +31,11 @@ class BuiltIn:
         return (solve_sparse if form.D else solve_dual)(form, start, effort)
 
 
-def polished(form: StandardForm, candidate: Candidate, steps: int = POLISH_STEPS) -> Candidate:
-    """Solve the KKT equations on the candidate's support, and the rows on the verge of it."""
+def polished(form: StandardForm, start: Candidate, rows: Indices, steps: int) -> Candidate:
+    """Solve the KKT equations on these rows by at most `steps` Newton steps."""
     units = Normalisation.of(form)
-    form, candidate = units.form(form), units.apply(candidate)
-    rows = form.centers
-    if form.lasso or (not form.D and form.loss.epsilon):
-        errors = Evaluation(form, candidate, round_off=False).errors(candidate.bias)
-        on_verge = (pressure(form, candidate, errors)[0] > -1e-2).any(axis=1)
-        rows = rows[(on_verge | candidate.coef.any(axis=1))[rows]]
-        rows = rows if len(rows) else form.centers[:1]
-    effort = replace(Effort.final(1e-9, Clock()), steps=steps, distance=1e-3, polishing=True)
-    found = BuiltIn().solve(form.restricted(rows), form.narrow(candidate, rows), effort)
+    form, start = units.form(form), units.apply(start)
+    distance = 1e-3 if start.coef.any() else 1.0
+    effort = replace(Effort.final(1e-9, Clock()), steps=steps, distance=distance, polishing=True)
+    found = BuiltIn().solve(form.restricted(rows), form.narrow(start, rows), effort)
     return units.undo(form.widen(found, rows))

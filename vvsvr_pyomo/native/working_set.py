@@ -16,8 +16,8 @@ from .dual import max_rank
 from .effort import Effort
 from .newton import STATS
 import os
-FIRST_ROWS = int(os.environ.get("FIRST",40)); ADD=int(os.environ.get("ADD",30)); DROP=float(os.environ.get("DROP",.3)); LOOSE=float(os.environ.get("LOOSE",.01)); NEAR=float(os.environ.get("NEAR",.02))
-POOL=1.5;GR=.5;GS=1.5;STUB=.55
+FIRST_ROWS = int(os.environ.get("FIRST",30)); ADD=int(os.environ.get("ADD",30)); DROP=float(os.environ.get("DROP",.3)); LOOSE=float(os.environ.get("LOOSE",.01)); NEAR=float(os.environ.get("NEAR",.02))
+POOL=1.5;GR=.7;GS=1.5;STUB=.55
 # SCSVR prices with all of K, so up to this size (32 MB) K is kept between rounds.
 MAX_CACHED_ROWS = 2048
 
@@ -83,7 +83,7 @@ def solve_by_working_set(
             raise _too_large(violators // 2, subsolver)
         misfit_before = misfit
         idle = rows[~candidate.coef[rows].any(axis=1) & (drops[rows] < 3)]
-        idle = idle[np.argsort(-prices.pressure[idle])][int(DROP*len(support)) :]
+        idle = idle[np.argsort(-prices.pressure[idle])][3 + int(DROP*len(support)) :]
         idle = idle[prices.pressure[idle] < 0]
         # A row is dropped at most three times, so the loop cannot cycle.
         drops[idle] += 1

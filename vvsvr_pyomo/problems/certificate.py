@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, Indices, nonzero_rows
 from .form import Candidate, StandardForm
 from .loss import row_norms
 
@@ -47,8 +47,27 @@ class Evaluation:
     def errors(self, bias: Array) -> Array:
         return (self.form.Y - bias) - self.fitted
 
+    def loss(self, bias: Array) -> float:
+        """The part of the objective that depends on the bias."""
+        return self.form.total_loss(self._counted(self.form.loss.excess(self.errors(bias)), bias))
+
+    def _noise(self, bias: Array, rows: Indices) -> Array:
+        """r_i, the round-off in the errors of these rows."""
+        if self._magnitude is None:
+            return np.zeros((len(rows), 1))
+        sizes = np.abs(self.form.Y[rows]) + self._magnitude[rows] + np.abs(bias)
+        return ROUND_OFF * self.form.loss.norm(sizes)
+
+    def _counted(self, excess: Array, bias: Array) -> Array:
+        """The violations, less those that are round-off."""
+        if self._magnitude is None:
+            return excess
+        rows, counted = nonzero_rows(excess), excess.copy()
+        counted[rows] *= excess[rows] > 8 * self._noise(bias, rows)
+        return counted
+
     def certificate(self, bias: Array) -> Certificate:
-        """gap = (|P - LB| + sum_i r_i |Z_i|_q) / P, where r_i is the round-off in row i."""
+        """gap = (|P - LB| + sum_i r_i |Z_i|_q) / P."""
         form, G, loss = self.form, self.candidate.coef, self.form.loss
         errors = self.errors(bias)
         excess = loss.excess(errors)
@@ -62,9 +81,9 @@ class Evaluation:
         dual_norms = loss.dual_norm(Z)
         doubt = 0.0
         if self._magnitude is not None:
-            noise = ROUND_OFF * loss.norm(np.abs(form.Y) + self._magnitude + np.abs(bias))
-            objective = regulariser + form.total_loss(excess * (excess > 8 * noise))
-            doubt = inner(noise, dual_norms)
+            objective = regulariser + form.total_loss(self._counted(excess, bias))
+            rows = nonzero_rows(dual_norms)
+            doubt = inner(self._noise(bias, rows), dual_norms[rows])
 
         bound = inner(Z, form.Y - bias) - loss.epsilon * dual_norms.sum() - self._conjugate(Z, KZ)
         if loss.power == 2:
@@ -110,6 +129,10 @@ def dual_point(form: StandardForm, candidate: Candidate, errors: Array) -> Array
 
 def feasible_dual(form: StandardForm, Z: Array) -> Array:
     """Z shrunk until its rows obey their bounds and its columns sum to zero. Zeros stay zero."""
+    if len(Z) > 1000 and 2 * len(rows := nonzero_rows(Z)) < len(Z):
+        repaired = np.zeros(Z.shape)
+        repaired[rows] = feasible_dual(form.on_rows(rows), Z[rows])
+        return repaired
     if form.loss.power == 1:
         Z = Z * (form.cost / np.maximum(form.loss.dual_norm(Z), form.cost))
     positive = np.maximum(Z, 0)

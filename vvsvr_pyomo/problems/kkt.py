@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, Indices
 from .certificate import dual_point
 from .form import Candidate, StandardForm
 from .loss import row_norms
@@ -37,6 +37,14 @@ def pruned(form: StandardForm, candidate: Candidate, errors: Array) -> Candidate
     usual = np.abs(errors).mean() / max(form.gram.diagonal.max(), 1e-100) if form.lasso else 0
     coef = coef * (sizes >= slack * max(sizes.max(), usual))
     return replace(candidate, coef=coef) if form.D else Candidate(coef, candidate.bias)
+
+
+def near_support(form: StandardForm, candidate: Candidate, errors: Array) -> Indices:
+    """The rows that are support vectors by their errors, or on the verge of it."""
+    if form.D and not form.lasso:
+        return form.centers
+    near = (pressure(form, candidate, errors)[0] > -1e-2).any(axis=1)[form.centers]
+    return form.centers[near] if near.any() and (form.D or form.loss.epsilon) else form.centers
 
 
 def at_bound(form: StandardForm, Z: Array, errors: Array) -> Array:

@@ -1,0 +1,73 @@
+"""Whether a model still is what was built."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pyomo.core.expr.compare import compare_expressions
+from pyomo.environ import (
+    Block,
+    ConcreteModel,
+    Constraint,
+    Expression,
+    Objective,
+    Param,
+    RangeSet,
+    Set,
+    SetOf,
+    Suffix,
+    Var,
+    value,
+)
+
+# Adding one of these changes nothing, until a row or an objective uses it.
+INERT = {Block, Expression, Param, RangeSet, Set, SetOf, Suffix, Var}
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """References to a model's own expressions, which Pyomo replaces on any change.
+
+    It is kept on the model, so `clone` and `pickle` copy both together.
+    """
+
+    statements: list[tuple[Any, Any, Any]]
+    definitions: list[tuple[Any, Any]]
+    bounds: list[tuple[Any, Any, Any]]
+
+    @classmethod
+    def of(cls, model: ConcreteModel) -> "Snapshot":
+        return cls(
+            _statements(model),
+            [(named, named.expr) for named in model.component_data_objects(Expression)],
+            [(x, x.lower, x.upper) for x in model.component_data_objects(Var)],
+        )
+
+    def matches(self, model: ConcreteModel) -> bool:
+        if model.collect_ctypes(active=True) - INERT - {Constraint, Objective}:
+            return False
+        now = _statements(model)
+        return (
+            len(now) == len(self.statements)
+            and all(
+                new[0] is old[0] and new[2] == old[2] and _same(new[1], old[1])
+                for new, old in zip(now, self.statements)
+            )
+            and all(_same(named.expr, expr) for named, expr in self.definitions)
+            and all(
+                not x.fixed and x.is_continuous() and x.bounds == (_number(low), _number(high))
+                for x, low, high in self.bounds
+            )
+        )
+
+
+def _statements(model: ConcreteModel) -> list[tuple[Any, Any, Any]]:
+    active = model.component_data_objects((Objective, Constraint), active=True)
+    return [(item, item.expr, getattr(item, "sense", None)) for item in active]
+
+
+def _same(new: Any, old: Any) -> bool:
+    return new is old or compare_expressions(new, old)
+
+
+def _number(bound: Any) -> float | None:
+    return None if bound is None else value(bound)

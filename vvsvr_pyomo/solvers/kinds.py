@@ -1,0 +1,35 @@
+"""The class of a model, such as QP or MIQCP, which decides the solvers that can take it."""
+
+from pyomo.core.expr import identify_variables
+from pyomo.environ import ConcreteModel, Constraint, Objective, Var
+
+from ..errors import InputError
+
+KIND_WORDS = {
+    "LP": "linear",
+    "QP": "a quadratic objective",
+    "QCP": "quadratic constraints (cones)",
+    "NLP": "nonlinear terms",
+}
+
+
+def kind_of(model: ConcreteModel) -> str:
+    objectives = list(model.component_data_objects(Objective, active=True))
+    if len(objectives) != 1:
+        raise InputError(f"model must have one active objective, not {len(objectives)}")
+    rows = list(model.component_data_objects(Constraint, active=True))
+    row_degrees = {row.body.polynomial_degree() for row in rows}
+    degree = objectives[0].expr.polynomial_degree()
+    if (row_degrees | {degree}) - {0, 1, 2}:
+        kind = "NLP"
+    else:
+        kind = "QCP" if 2 in row_degrees else "QP" if degree == 2 else "LP"
+    if all(x.is_continuous() or x.fixed for x in model.component_data_objects(Var)):
+        return kind
+    used = (x for item in [*objectives, *rows] for x in identify_variables(item.expr, False))
+    return kind if all(x.is_continuous() for x in used) else f"MI{kind}"
+
+
+def describe(kind: str) -> str:
+    words = KIND_WORDS[kind.removeprefix("MI")]
+    return f"{kind}: {words}{' and integer variables' if kind.startswith('MI') else ''}"

@@ -1,0 +1,1 @@
+"""From a problem or a model to a checked result."""

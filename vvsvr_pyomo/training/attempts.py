@@ -1,0 +1,76 @@
+"""Run a solver with one set of options after another, until its answer is good."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from pyomo.environ import ConcreteModel
+
+from ..errors import LicenceLimitError, SolverError
+from ..formulations.features import Features
+from ..formulations.readings import Readings, read_candidate
+from ..problems.form import StandardForm
+from ..solvers.catalogue import Solver, alternatives
+from ..solvers.running import Run, patience, run
+from .checking import Verdict, judge
+from .settings import Settings
+
+Outcome = TypeVar("Outcome")
+
+
+def best_attempt(
+    model: ConcreteModel,
+    solver: Solver,
+    kind: str,
+    settings: Settings,
+    grade: Callable[[Run], tuple[float, Outcome]],
+    edited: bool = False,
+) -> tuple[Run, Outcome]:
+    """The first run whose grade is at most `tol`, else the best. Raises if none gave a point."""
+    facts, clock = solver.facts, settings.clock
+    attempts = facts.attempts
+    if kind.startswith("MI") or kind == "LP":
+        attempts = (facts.integer_options,)
+    graded: list[tuple[float, Run, Outcome]] = []
+    tried, failure = [], None
+    for attempt in attempts:
+        if (merged := facts.options | attempt | settings.options) in tried:
+            continue
+        tried.append(merged)
+        seconds = clock.remaining if clock.limited else patience(solver, model, kind)
+        if clock.limited and attempt is not attempts[-1]:
+            # Leave the next attempt a chance if this one stalls.
+            seconds = min(seconds, max(patience(solver, model, kind), 0.6 * seconds))
+        try:
+            ran = run(model, solver, kind, facts.options | attempt, settings.options, seconds, settings.tee)
+        except SolverError as error:
+            failure = error
+            if isinstance(error, LicenceLimitError):
+                break
+        else:
+            score, outcome = grade(ran)
+            if score <= settings.tol:
+                return ran, outcome
+            graded.append((score, ran, outcome))
+        if clock.expired:
+            break
+    if graded:
+        return min(graded, key=lambda entry: entry[0])[1:]
+    assert failure is not None
+    raise type(failure)(f"{failure} {alternatives(kind, edited, facts.name)}") from failure
+
+
+def judge_readings(
+    readings: Readings,
+    form: StandardForm,
+    factor: Features | None,
+    settings: Settings,
+    converged: bool,
+) -> Verdict:
+    return judge(
+        form,
+        read_candidate(readings, form, factor),
+        tol=settings.tol,
+        polish=settings.polish,
+        converged=converged,
+        primal="W" in readings.values,
+    )

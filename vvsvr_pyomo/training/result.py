@@ -1,0 +1,130 @@
+"""What `solve`, `fit`, `extract` and `read_solution` return."""
+
+import warnings
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..arrays import Array, Indices, nonzero_rows
+from ..errors import AccuracyWarning
+from ..predictor import Predictor
+from ..problems.base import Problem
+from ..problems.form import Candidate
+from ..problems.kkt import conditions
+from .checking import Verdict
+
+if TYPE_CHECKING:
+    import pandas
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Result:
+    """A checked answer. `objective`, `lower_bound` and `gap` are those of `predictor`."""
+
+    problem: Problem
+    solver: str
+    status: str
+    objective: float
+    lower_bound: float | None
+    gap: float | None
+    raw_gap: float | None
+    coef: Array
+    bias: Array
+    bias_estimates: dict[str, Array]
+    predictor: Predictor
+    timings: dict[str, float]
+    duals: dict[str, Array] = field(default_factory=dict)
+    reduced_costs: dict[str, Array] = field(default_factory=dict)
+    edited: bool = False
+    message: str = ""
+    _point: Candidate
+    _errors: Array
+
+    @cached_property
+    def support(self) -> Indices:
+        """The rows whose coefficients are not zero."""
+        return nonzero_rows(self.coef)
+
+    def predict(self, X: Any) -> Array:
+        return self.predictor.predict(X)
+
+    def kkt(self) -> "pandas.DataFrame":
+        """One row per sample: `state`, `coef_norm`, `error_norm` and `violation`.
+
+        A row of weight 0 is not in the problem: its state is "zero", and it has no error.
+        """
+        import pandas
+
+        form = self.problem.form
+        table = pandas.DataFrame(vars(conditions(form, self._point, self._errors)), form.labels)
+        table = table.reindex(pandas.RangeIndex(self.problem.n_samples, name="sample"))
+        return table.fillna({"state": "zero", "coef_norm": 0.0, "violation": 0.0})
+
+    def __repr__(self) -> str:
+        gap = "none: the model was edited" if self.gap is None else f"{self.gap:.1e}"
+        lines = {
+            "status": self.status,
+            "objective": f"{self.objective:.7g}",
+            "gap": gap,
+            "support": f"{len(self.support)} of {self.problem.n_samples} rows",
+            "bias": np.array2string(self.bias, precision=5, threshold=10),
+            "solver": self.solver,
+        }
+        body = "".join(f"\n  {name:<10} {text}" for name, text in lines.items())
+        return f"Result of {type(self.problem).__name__}{body}"
+
+
+def by_user_row(problem: Problem, values: Array) -> Array:
+    """Values for the rows in use, with zeros put back for the rows of weight 0."""
+    if len(values) == problem.n_samples:
+        return values
+    whole = np.zeros((problem.n_samples, *values.shape[1:]))
+    whole[problem.form.labels] = values
+    return whole
+
+
+def certified_result(
+    problem: Problem, verdict: Verdict, tol: float, late: bool = False, **details: Any
+) -> Result:
+    """The result for an unedited problem. It is "optimal" only on the certificate's word."""
+    final = verdict.final
+    certificate, point = final.certificate, final.candidate
+    optimal = certificate.gap <= tol
+    details.setdefault("status", "optimal" if optimal else "time_limit" if late else "inaccurate")
+    if details["status"] in ("time_limit", "inaccurate"):
+        details["message"] = _explain(problem, verdict, tol, late, details["solver"])
+    return Result(
+        problem=problem,
+        objective=certificate.objective if optimal else certificate.plain_objective,
+        lower_bound=certificate.lower_bound,
+        gap=certificate.gap,
+        raw_gap=verdict.raw.gap,
+        coef=by_user_row(problem, point.coef),
+        bias=point.bias,
+        bias_estimates=final.bias_estimates,
+        predictor=problem.predictor(point.coef, point.bias),
+        _point=point,
+        _errors=final.errors,
+        **details,
+    )
+
+
+def _explain(problem: Problem, verdict: Verdict, tol: float, late: bool, solver: str) -> str:
+    if late:
+        advice = "Allow more time with time_limit."
+    elif solver != "vvsvr":
+        advice = "Try vv.fit(problem), which rescales the problem, or another solver."
+    elif not problem.standardize:
+        advice = "Double precision may not allow more; try standardize=True or a smaller C."
+    else:
+        advice = "Double precision may not allow more; try a smaller C."
+    return f"{solver} reached a gap of {verdict.final.gap:.1e}, not {tol:g}. {advice}"
+
+
+def warned(result: Result) -> Result:
+    """The result, with a warning at the user's call if its status calls for one."""
+    if result.status in ("time_limit", "inaccurate"):
+        warnings.warn(f"{result.status}: {result.message}", AccuracyWarning, stacklevel=3)
+    return result

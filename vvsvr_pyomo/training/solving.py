@@ -1,0 +1,190 @@
+"""`solve` and `extract`: checked results for whole models."""
+
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from pyomo.environ import ConcreteModel, Constraint, Var
+
+from ..arrays import Array
+from ..errors import InputError, SolverError, SolverUnavailableError, UnsupportedModelError
+from ..formulations.building import Recipe, is_edited, recipe_of
+from ..formulations.readings import Group, Optimum, Readings, members
+from ..formulations.registry import find_formulation
+from ..resources import one_blas_thread
+from ..solvers.catalogue import Solver, alternatives, capable, find_solver, is_built_in
+from ..solvers.facts import BUILT_IN
+from ..solvers.kinds import describe, kind_of
+from ..solvers.running import Ending, Run, load_readings, read_model
+from .attempts import best_attempt, judge_readings
+from .edited import Audit, audit_model, edited_result
+from .fitting import fit_built_in
+from .result import Result, by_user_row, certified_result, warned
+from .settings import Settings
+
+# Past this many coefficients the built-in solver is the default; general solvers take minutes.
+SMALL_MODEL = 600
+
+
+def solve(
+    model: ConcreteModel,
+    solver: Any = None,
+    *,
+    tol: float = 1e-6,
+    time_limit: float | None = None,
+    options: Mapping[str, Any] | None = None,
+    tee: bool = False,
+    polish: bool = True,
+) -> Result:
+    """Solve a model that `build` made, and check the answer.
+
+    `solver` is a name or a Pyomo solver object; None tries the installed ones that can do the
+    job. The status is "optimal" only if the certified gap is at most `tol`. `options` go to the
+    solver, and `tee` shows its log. `polish` finishes a good answer by Newton steps.
+    """
+    settings = Settings.checked(tol, polish, time_limit, options, tee)
+    return warned(solve_model(model, solver, settings))
+
+
+def solve_model(model: ConcreteModel, solver: Any, settings: Settings) -> Result:
+    recipe, edited = recipe_of(model), is_edited(model)
+    with one_blas_thread():
+        if is_built_in(solver):
+            return _solve_built_in(model, recipe, edited, settings)
+        kind = kind_of(model)
+        if solver is not None:
+            return _solve_with(find_solver(solver, kind, edited), model, recipe, kind, edited, settings)
+        if settings.options:
+            raise InputError("options belong to one solver; name it in solver=")
+        return _solve_with_any(model, recipe, kind, edited, settings)
+
+
+def _solve_with_any(
+    model: ConcreteModel, recipe: Recipe, kind: str, edited: bool, settings: Settings
+) -> Result:
+    outcome: Result | SolverError = SolverUnavailableError(
+        f"no installed solver takes this model ({describe(kind)}). {alternatives(kind, True, '')}"
+        if edited
+        else ""
+    )
+    for solver in _default_solvers(recipe, kind, edited):
+        try:
+            outcome = _solve_with(solver, model, recipe, kind, edited, settings)
+        except SolverError as error:
+            if not isinstance(outcome, Result):
+                outcome = error
+            if "infeasible" in str(error):
+                break
+        if settings.clock.expired or getattr(outcome, "status", "") == "optimal":
+            break
+    unfinished = getattr(outcome, "status", "") != "optimal"
+    if unfinished and not edited and not (settings.clock.expired and isinstance(outcome, Result)):
+        return _solve_built_in(model, recipe, edited, settings)
+    if isinstance(outcome, SolverError):
+        raise outcome
+    return outcome
+
+
+def _default_solvers(recipe: Recipe, kind: str, edited: bool) -> Iterator[Solver]:
+    if edited:
+        yield from capable(kind, first="ipopt")
+    elif recipe.problem.form.Y.size <= SMALL_MODEL:
+        first = "highs" if recipe.formulation.startswith("dual") else "ipopt"
+        yield from capable(kind, first, only=("highs", "ipopt"))
+
+
+def _solve_with(
+    solver: Solver, model: ConcreteModel, recipe: Recipe, kind: str, edited: bool, settings: Settings
+) -> Result:
+    started, checking = time.perf_counter(), 0.0
+    groups = _groups(model)
+
+    def grade(ran: Run) -> tuple[float, Result]:
+        nonlocal checking
+        before = time.perf_counter()
+        audit = audit_model(model) if edited else None
+        result = result_of(recipe, ran.readings, groups, audit, ran.ending, settings, solver.name)
+        checking += time.perf_counter() - before
+        if audit is None:
+            return result.gap or 0.0, result
+        return audit.violation + (ran.ending != "converged"), result
+
+    ran, result = best_attempt(model, solver, kind, settings, grade, edited)
+    # The best attempt need not have been the last.
+    load_readings(model, ran.readings)
+    if result.status != "optimal" and edited:
+        result = replace(result, message=f"{result.message} {alternatives(kind, True, solver.facts.name)}")
+    result.timings.update(solve=time.perf_counter() - started - checking, check=checking)
+    return result
+
+
+def _solve_built_in(model: ConcreteModel, recipe: Recipe, edited: bool, settings: Settings) -> Result:
+    solution = find_formulation(recipe.problem.form, recipe.formulation).solution
+    if edited or solution is None:
+        fault = "has been edited" if edited else "has a formulation without a `solution`"
+        raise UnsupportedModelError(
+            f"{BUILT_IN} solves the problem behind a model, and this model {fault}. "
+            + alternatives(kind_of(model), True, BUILT_IN)
+        )
+    result = fit_built_in(recipe.problem, settings)
+    known = solution(Optimum(recipe.problem.form, result._point, result._errors, recipe.factor))
+    groups = _groups(model)
+
+    def shaped(arrays: dict[str, Array], ctype: type) -> dict[str, Array]:
+        return {group.name: arrays[group.name].reshape(group.shape) for group, _ in members(model, ctype) if group.name in arrays}
+
+    readings = Readings(shaped(known.values, Var), shaped(known.duals, Constraint))
+    load_readings(model, readings)
+    result.timings["build"] = recipe.seconds
+    return replace(result, duals=_by_user_rows(recipe, readings.duals, groups))
+
+
+def extract(model: ConcreteModel, *, tol: float = 1e-6, polish: bool = True) -> Result:
+    """A checked result from a model that you have solved yourself.
+
+    Its multipliers are used if the model has a `dual` suffix. An edited model can only be
+    checked for feasibility: that its point is optimal is your solver's word.
+    """
+    settings, recipe = Settings.checked(tol, polish), recipe_of(model)
+    with one_blas_thread():
+        readings = read_model(model)
+        audit = audit_model(model) if is_edited(model) else None
+        result = result_of(recipe, readings, _groups(model), audit, "converged", settings, "external")
+    return warned(result)
+
+
+def result_of(
+    recipe: Recipe,
+    readings: Readings,
+    groups: list[Group],
+    audit: Audit | None,
+    ending: Ending,
+    settings: Settings,
+    solver: str,
+) -> Result:
+    """The result for what a solver returned. Only an edited model has an `audit`."""
+    details: dict[str, Any] = {
+        "solver": solver,
+        "timings": {"build": recipe.seconds},
+        "duals": _by_user_rows(recipe, readings.duals, groups),
+        "reduced_costs": _by_user_rows(recipe, readings.reduced_costs, groups),
+    }
+    if audit is not None:
+        return edited_result(recipe, readings, audit, ending, settings.tol, **details)
+    form = recipe.problem.form
+    verdict = judge_readings(readings, form, recipe.factor, settings, ending == "converged")
+    late = ending == "time_limit"
+    return certified_result(recipe.problem, verdict, settings.tol, late, **details)
+
+
+def _groups(model: ConcreteModel) -> list[Group]:
+    return [group for ctype in (Var, Constraint) for group, _ in members(model, ctype)]
+
+
+def _by_user_rows(recipe: Recipe, arrays: dict[str, Array], groups: list[Group]) -> dict[str, Array]:
+    per_sample = {group.name for group in groups if group.per_sample}
+    return {
+        name: by_user_row(recipe.problem, array) if name in per_sample else array
+        for name, array in arrays.items()
+    }
