@@ -1,6 +1,31 @@
-from .errors import *
-from .kernels import *
-from .problems import *
-from .formulations import *
-from .training.solving import solve, extract
-from .training.fitting import fit
+"""Support vector regression as explicit, checked Pyomo models.
+
+problem = VVSVRProblem(X, Y, p=1, C=100, epsilon=0.1, kernel=RBF(gamma=0.5))
+result = solve(build(problem), "highs")     # the whole model, on any Pyomo solver
+result = fit(problem)                       # the same optimum, without building it
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .plugin import VVSVRSolver
+from .version import __version__
+
+if TYPE_CHECKING:
+    from .api import *  # noqa: F403
+
+# ruff: noqa: F405
+__all__ = [
+    "RBF", "AccuracyWarning", "AggregatedSVRProblem", "FileFormatError", "InputError", "LicenceLimitError", "Linear", "Polynomial", "Precomputed", "Predictor", "Result", "SCSVRProblem", "SolverError", "SolverUnavailableError", "SquaredSVRProblem", "TimeLimitError", "TooLargeError", "UnsupportedModelError", "VVSVRError", "VVSVRProblem", "VVSVRSolver", "__version__", "available_solvers", "build", "compare", "embed", "export", "extract", "fit", "formulation_names", "read_solution", "register_formulation", "solve", "tune",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Pyomo with SciPy takes a second to import, which `vvsvr --help` and `vvsvr predict` skip.
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(".api", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Array, as_columns, as_count, as_number
+from .arrays import Array, as_columns, as_count, as_number, check_choice
 from .errors import InputError
 from .resources import one_blas_thread, worker_count
 
@@ -211,3 +211,13 @@ def as_kernel(kernel: Any) -> Kernel:
             f"arrays, not {kernel!r}"
         )
     return FunctionKernel(kernel)
+
+
+def named_kernel(name: str, gamma: float | str | None, degree: int, coef0: float) -> Kernel:
+    """A kernel by scikit-learn's name for it. Without `gamma`, each has its own default."""
+    check_choice(name, "kernel", ("rbf", "poly", "linear", "precomputed"))
+    if name == "rbf":
+        return RBF("scale" if gamma is None else gamma)
+    if name == "poly":
+        return Polynomial(degree, 1.0 if gamma is None else as_number(gamma, "gamma"), coef0)
+    return Linear() if name == "linear" else Precomputed()

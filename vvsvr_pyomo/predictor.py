@@ -1,21 +1,15 @@
 """The fitted function, in NumPy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from .arrays import Array, Indices, Names, as_points
+from .arrays import Array, Names, as_columns, as_points
+from .atomic import PathLike
+from .domain import Domain
 from .kernels import Kernel
+from .predictor_file import load_fields, save_fields
+from .predictor_import import sklearn_fields
 from .scaling import Scaling
-
-
-@dataclass(frozen=True, eq=False)
-class Domain:
-    """Where the training data lie, in the user's units."""
-
-    inputs: Array
-    rows: Indices  # the user's index of each row of `inputs`
-    output_low: Array
-    output_high: Array
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,6 +45,32 @@ class Predictor:
         values += self.bias
         values = self.output_scaling.to_user(values)
         return values[:, 0] if self.flat else values
+
+    def save(self, path: PathLike) -> None:
+        """Write it as JSON, exact to the last bit. The file holds the training inputs."""
+        save_fields(vars(self), path)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Predictor":
+        """Read what `save` wrote. A damaged or newer file is refused."""
+        return cls(**load_fields(path))
+
+    @classmethod
+    def from_sklearn(cls, fitted: Any, X: Any = None) -> "Predictor":
+        """The function of a fitted SVR, NuSVR or MultiOutputRegressor of them.
+
+        It may be in a Pipeline behind a standard or min-max scaler. `X`, the training inputs,
+        is the domain for `embed`; without it the support vectors are.
+        """
+        fields, inputs, rows = sklearn_fields(fitted, X)
+        predictor = cls(**fields)
+        if not len(inputs):
+            return predictor
+        Y = as_columns(predictor.predict(inputs))
+        return replace(predictor, domain=Domain(inputs, rows, Y.min(axis=0), Y.max(axis=0)))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Predictor":
+        return self  # it is immutable, and a model that embeds it may be cloned often
 
     def __repr__(self) -> str:
         return (

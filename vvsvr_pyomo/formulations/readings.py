@@ -59,6 +59,17 @@ def gather(
     return {name: array for name, array in arrays.items() if not np.isnan(array).all()}
 
 
+def paired(model: ConcreteModel, ctype: type, arrays: dict[str, Array]) -> list[tuple[Any, float]]:
+    """The inverse of `gather`: each entry of the model that has a number in `arrays`, with it."""
+    return [
+        (entry, number)
+        for group, entries in members(model, ctype)
+        if group.name in arrays
+        for entry, number in zip(entries, arrays[group.name].ravel().tolist())
+        if not math.isnan(number)
+    ]
+
+
 def coefficients(readings: Readings, outputs: int) -> Array:
     """G on the centers, from whichever of the papers' variables the model has."""
     values = readings.values

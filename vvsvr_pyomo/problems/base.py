@@ -20,10 +20,11 @@ from ..arrays import (
     column_names,
     nonzero_rows,
 )
+from ..domain import Domain
 from ..errors import InputError, TooLargeError
 from ..gram import DenseGram, Gram, KernelGram, checked_semidefinite, submatrix
 from ..kernels import RBF, FunctionKernel, Precomputed, as_kernel
-from ..predictor import Domain, Predictor
+from ..predictor import Predictor
 from ..scaling import Scaling
 from .form import StandardForm
 

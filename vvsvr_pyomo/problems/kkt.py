@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Array, Indices
+from ..gram import Gram
 from .certificate import dual_point
 from .form import Candidate, StandardForm
 from .loss import row_norms
@@ -35,8 +36,24 @@ def pruned(form: StandardForm, candidate: Candidate, errors: Array) -> Candidate
     sizes = row_norms(coef, 2) if form.lasso else form.loss.dual_norm(coef)
     slack = -pressure(form, candidate, errors)[0]
     usual = np.abs(errors).mean() / max(form.gram.diagonal.max(), 1e-100) if form.lasso else 0
-    coef = coef * (sizes >= slack * max(sizes.max(), usual))
+    coef = _moved_onto(form.gram, coef, sizes >= np.maximum(slack, 1e-300) * max(sizes.max(), usual))
     return replace(candidate, coef=coef) if form.D else Candidate(coef, candidate.bias)
+
+
+def _moved_onto(gram: Gram, coef: Array, kept: Array) -> Array:
+    """Coefficients on the kept entries alone, with the same fitted values on their rows.
+
+    Merely zeroing the noise would push margin rows out of the tube, at a cost of C per unit.
+    """
+    moved = coef * kept
+    lost = gram.times(coef - moved)
+    for outputs, column in zip(np.array_split(np.arange(coef.shape[1]), kept.shape[1]), kept.T):
+        rows = np.flatnonzero(column)
+        if len(rows) and lost.any():
+            K, cells = gram.subset(rows).whole(), np.ix_(rows, outputs)
+            ridge = 1e-10 * K.diagonal().max() + 1e-300
+            moved[cells] += np.linalg.solve(K + ridge * np.eye(len(K)), lost[cells])
+    return moved
 
 
 def near_support(form: StandardForm, candidate: Candidate, errors: Array) -> Indices:

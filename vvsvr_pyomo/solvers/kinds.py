@@ -1,9 +1,15 @@
 """The class of a model, such as QP or MIQCP, which decides the solvers that can take it."""
 
+from dataclasses import replace
+
+import numpy as np
 from pyomo.core.expr import identify_variables
 from pyomo.environ import ConcreteModel, Constraint, Objective, Var
 
 from ..errors import InputError
+from ..formulations.building import assemble
+from ..formulations.parts import Parts
+from ..problems.form import StandardForm
 
 KIND_WORDS = {
     "LP": "linear",
@@ -28,6 +34,12 @@ def kind_of(model: ConcreteModel) -> str:
         return kind
     used = (x for item in [*objectives, *rows] for x in identify_variables(item.expr, False))
     return kind if all(x.is_continuous() for x in used) else f"MI{kind}"
+
+
+def kind_for(form: StandardForm, formulation: str | None) -> str:
+    """The kind of a formulation's model, from one that is built on two rows."""
+    few = replace(form, allowed=None).on_rows(np.arange(min(form.n_rows, 2)))
+    return kind_of(assemble(Parts(few), formulation))
 
 
 def describe(kind: str) -> str:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ from pyomo.common.tempfiles import TempfileManager
 from pyomo.environ import ConcreteModel, Constraint, SolverStatus, Suffix, Var
 
 from ..errors import LicenceLimitError, SolverError, TimeLimitError
-from ..formulations.readings import Readings, gather, members
+from ..formulations.readings import Readings, gather, members, paired
 from .catalogue import Solver, silenced
 from .facts import Options
 
@@ -59,12 +60,17 @@ def run(
     if facts.time_option:
         ours = ours | {facts.time_option: math.ceil(seconds) if facts.name == "xpress" else seconds}
     keywords: Options = {} if facts.time_option else {"timelimit": math.ceil(seconds)}
+    if facts.name == "ipopt" and solver.interface == "ipopt":
+        # Ipopt looks at its clock between iterations; Pyomo kills it if one never ends.
+        keywords["timelimit"] = 1.2 * seconds + 5
     started = time.perf_counter()
     suffixes = facts.suffixes if duals and not kind.startswith("MI") else ()
     with silenced(not tee), TempfileManager, _suffixes(model, suffixes):
         try:
             with _with_options(solver.instance(), ours, theirs) as instance:
                 results = _solve(instance, model, solver.given is not None, tee=tee, **keywords)
+        except subprocess.TimeoutExpired as error:
+            raise TimeLimitError(f"{solver.name} hung, and was killed at its time limit.") from error
         except Exception as error:  # each interface raises its own, and its maker's
             if suffixes and _NO_DUALS.search(f"{error!r}"):
                 left = seconds - (time.perf_counter() - started)
@@ -151,12 +157,7 @@ def read_model(model: ConcreteModel) -> Readings:
 
 def load_readings(model: ConcreteModel, readings: Readings) -> None:
     """Put values on a model, and multipliers in its `dual` suffix if it has one."""
-    dual = model.component("dual")
-    for ctype, arrays in ((Var, readings.values), (Constraint, readings.duals)):
-        for group, entries in members(model, ctype):
-            numbers = arrays[group.name].ravel().tolist() if group.name in arrays else []
-            for entry, number in zip(entries, numbers):
-                if ctype is Var and not math.isnan(number):
-                    entry.set_value(number, skip_validation=True)
-                elif isinstance(dual, Suffix) and not math.isnan(number):
-                    dual[entry] = number
+    for x, number in paired(model, Var, readings.values):
+        x.set_value(number, skip_validation=True)
+    if isinstance(dual := model.component("dual"), Suffix):
+        dual.update(paired(model, Constraint, readings.duals))

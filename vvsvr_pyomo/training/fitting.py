@@ -23,6 +23,7 @@ from ..problems.form import Candidate, Normalisation, StandardForm
 from ..resources import one_blas_thread
 from ..solvers.catalogue import Solver, find_solver, is_built_in
 from ..solvers.facts import BUILT_IN
+from ..solvers.kinds import kind_for, kind_of
 from ..solvers.running import Run
 from .attempts import best_attempt, judge_readings
 from .checking import Verdict, assess
@@ -58,7 +59,7 @@ def fit(
         if solver is None or is_built_in(solver):
             result = fit_built_in(problem, settings, max_support)
         else:
-            found = find_solver(solver, _kind(problem.form), edited=False)
+            found = find_solver(solver, kind_for(problem.form, None), edited=False)
             result = _fit(problem, _ThroughPyomo(found, settings), settings, max_support)
     return warned(result)
 
@@ -66,7 +67,8 @@ def fit(
 def fit_built_in(problem: Problem, settings: Settings, max_support: int | None = None) -> Result:
     if settings.options:
         raise InputError(f"{BUILT_IN} takes no options, and was given {list(settings.options)}")
-    return _fit(problem, BuiltIn(), settings, max_support)
+    with one_blas_thread():
+        return _fit(problem, BuiltIn(), settings, max_support)
 
 
 def _fit(
@@ -105,11 +107,6 @@ def _on_budget(form: StandardForm, count: int) -> StandardForm:
     # The solvers on given centers need some penalty; this one changes no digit that is reported.
     penalty = {} if form.D else {"D": 1e-9, "penalty": "l1"}
     return replace(form, allowed=greedy_centers(form, count), **penalty)
-
-
-def _kind(form: StandardForm) -> str:
-    kinds = {"dual_2norm": "QCP", "group": "QCP", "dual_pnorm": "NLP"}
-    return kinds.get(default_name(form), "QP")
 
 
 class _ThroughPyomo:
@@ -169,6 +166,6 @@ class _ThroughPyomo:
             verdict = judge_readings(ran.readings, form, parts.factor, self._settings, converged)
             return verdict.final.gap, verdict
 
-        ran, verdict = best_attempt(model, self.solver, _kind(form), self._settings, grade)
+        ran, verdict = best_attempt(model, self.solver, kind_of(model), self._settings, grade)
         self.late = ran.ending == "time_limit"
         return verdict

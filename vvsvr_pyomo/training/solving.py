@@ -51,7 +51,7 @@ def solve_model(model: ConcreteModel, solver: Any, settings: Settings) -> Result
     recipe, edited = recipe_of(model), is_edited(model)
     with one_blas_thread():
         if is_built_in(solver):
-            return _solve_built_in(model, recipe, edited, settings)
+            return _solve_built_in(model, settings)
         kind = kind_of(model)
         if solver is not None:
             return _solve_with(find_solver(solver, kind, edited), model, recipe, kind, edited, settings)
@@ -80,7 +80,7 @@ def _solve_with_any(
             break
     unfinished = getattr(outcome, "status", "") != "optimal"
     if unfinished and not edited and not (settings.clock.expired and isinstance(outcome, Result)):
-        return _solve_built_in(model, recipe, edited, settings)
+        return _solve_built_in(model, settings)
     if isinstance(outcome, SolverError):
         raise outcome
     return outcome
@@ -119,7 +119,15 @@ def _solve_with(
     return result
 
 
-def _solve_built_in(model: ConcreteModel, recipe: Recipe, edited: bool, settings: Settings) -> Result:
+def _solve_built_in(model: ConcreteModel, settings: Settings) -> Result:
+    result, readings = built_in_readings(model, settings)
+    load_readings(model, readings)
+    return result
+
+
+def built_in_readings(model: ConcreteModel, settings: Settings) -> tuple[Result, Readings]:
+    """Solve the problem behind a model, and give the model's own values and multipliers."""
+    recipe, edited = recipe_of(model), is_edited(model)
     solution = find_formulation(recipe.problem.form, recipe.formulation).solution
     if edited or solution is None:
         fault = "has been edited" if edited else "has a formulation without a `solution`"
@@ -135,9 +143,8 @@ def _solve_built_in(model: ConcreteModel, recipe: Recipe, edited: bool, settings
         return {group.name: arrays[group.name].reshape(group.shape) for group, _ in members(model, ctype) if group.name in arrays}
 
     readings = Readings(shaped(known.values, Var), shaped(known.duals, Constraint))
-    load_readings(model, readings)
     result.timings["build"] = recipe.seconds
-    return replace(result, duals=_by_user_rows(recipe, readings.duals, groups))
+    return replace(result, duals=_by_user_rows(recipe, readings.duals, groups)), readings
 
 
 def extract(model: ConcreteModel, *, tol: float = 1e-6, polish: bool = True) -> Result:

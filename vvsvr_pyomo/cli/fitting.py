@@ -1,0 +1,111 @@
+"""`vvsvr fit`, `vvsvr export` and `vvsvr read`."""
+
+from argparse import Namespace
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..arrays import as_columns
+from ..documents import kernel_content
+from ..errors import InputError
+from ..files import exporting
+from ..files.companion import companion_path
+from ..formulations import build
+from ..problems import Problem
+from ..resources import Clock
+from ..training import fitting
+from ..training.reading import read_solution
+from ..training.result import Result
+from ..training.tuning import MAX_ROWS
+from .output import check_output, note, show
+from .problem import given, read_problem, tuned
+
+# With fewer held-out rows than this, R2 says nothing.
+LEAST_HELD_OUT = 3
+
+
+def fit(arguments: Namespace) -> int:
+    out = arguments.out or Path(arguments.data).with_suffix(".model.json")
+    if not 0 <= arguments.holdout < 1:
+        raise InputError(f"--holdout must be at least 0 and below 1, not {arguments.holdout:g}")
+    problem = read_problem(arguments)
+    check_output(out, arguments.data)
+    keywords = given(arguments, "solver", "tol", "time_limit", "max_support")
+    held = _held_out_rows(problem, arguments.holdout)
+    scores = chosen = None
+    with closing(Clock(progress=None)) as clock:
+        if len(held):
+            weights = np.ones(problem.n_samples) if problem.sample_weight is None else problem.sample_weight
+            kept = weights * ~np.isin(np.arange(problem.n_samples), held)
+            clock.report("tuning without the held-out rows")
+            trial = tuned(problem.replace(sample_weight=kept), arguments)
+            scores = _r2(fitting.fit(trial, **keywords), held, weights[held])
+            if trial.form.n_rows >= MAX_ROWS:  # tuning would only see another sample of this size
+                chosen = trial.replace(sample_weight=problem.sample_weight)
+        clock.report("tuning on all rows")
+        chosen = chosen or tuned(problem, arguments)
+    result = fitting.fit(chosen, **keywords)
+    return _finish(arguments, result, out, {"held_out_rows": len(held), "held_out_r2": scores})
+
+
+def _held_out_rows(problem: Problem, share: float) -> np.ndarray:
+    """A fixed random share. Rows with equal inputs stay together, or R2 would be flattered."""
+    rows = problem.form.labels
+    groups = np.unique(problem.X[rows], axis=0, return_inverse=True)[1].ravel()
+    count = round(share * (groups.max() + 1))
+    if count < LEAST_HELD_OUT or groups.max() + 1 - count < LEAST_HELD_OUT:
+        if share:
+            note("too few distinct rows to hold some out, so there is no R2")
+        return rows[:0]
+    return rows[np.random.default_rng(0).permutation(groups.max() + 1)[groups] < count]
+
+
+def _r2(result: Result, rows: np.ndarray, weights: np.ndarray) -> dict[str, float]:
+    problem = result.problem
+    Y = problem.Y[rows]
+    missed = weights @ (Y - as_columns(result.predict(problem.X[rows]))) ** 2
+    spread = weights @ (Y - np.average(Y, axis=0, weights=weights)) ** 2
+    scores = 1 - missed / np.where(np.ptp(Y, axis=0) > 0, spread, np.nan)
+    return dict(zip(problem.output_names or (), scores.tolist()))
+
+
+def _described(problem: Problem) -> dict[str, Any]:
+    return {
+        "problem": type(problem).__name__,
+        "rows": problem.n_samples,
+        "inputs": list(problem.input_names or ()) or None,
+        "targets": list(problem.output_names or ()) or None,
+        "standardize": problem.standardize,
+        "kernel": kernel_content(problem.kernel),
+        "parameters": problem.parameters,
+    }
+
+
+def _finish(arguments: Namespace, result: Result, out: str | Path | None, extra: dict[str, Any]) -> int:
+    if out:
+        result.predictor.save(out)
+    outcome = {name: getattr(result, name) for name in ("solver", "status", "objective", "gap")}
+    saved = {"model": out and str(out)}
+    show(arguments, _described(result.problem) | extra | {"n_support": len(result.support)} | outcome | saved)
+    if not result.message:
+        return 0
+    note(f"the fit is not certified: {result.message}")
+    return 3
+
+
+def export(arguments: Namespace) -> int:
+    check_output(arguments.out, arguments.data)
+    problem = tuned(read_problem(arguments), arguments)
+    model = build(problem, arguments.formulation, gram=arguments.gram)
+    path = exporting.export(model, arguments.out)
+    written = {"formulation": model.name, "file": str(path), "companion": str(companion_path(path))}
+    show(arguments, _described(problem) | written)
+    return 0
+
+
+def read(arguments: Namespace) -> int:
+    if arguments.out:
+        check_output(arguments.out, arguments.exported, companion_path(arguments.exported), arguments.solution)
+    return _finish(arguments, read_solution(arguments.exported, arguments.solution), arguments.out, {})

@@ -1,0 +1,1 @@
+"""A fitted function inside the user's own Pyomo model."""

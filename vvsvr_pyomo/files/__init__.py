@@ -1,0 +1,1 @@
+"""Models as files for solvers elsewhere, and their solutions read back."""

@@ -1,0 +1,146 @@
+"""Figures of fits and comparisons. They need the extra `plot`, and none is shown or saved."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .arrays import Array, as_array, as_columns
+from .errors import InputError
+from .problems.loss import row_norms
+from .training.result import Result
+
+try:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import MaxNLocator
+except ImportError as error:
+    raise ImportError("the plots need matplotlib: pip install matplotlib") from error
+
+if TYPE_CHECKING:
+    import pandas
+
+STATE_STYLES = {
+    "inside": {"color": "0.7", "marker": ".", "label": "inside the tube"},
+    "margin": {"color": "tab:green", "marker": "o", "label": "on the margin"},
+    "bounded": {"color": "tab:red", "marker": "s", "label": "at the bound"},
+}
+
+
+def four_panels(result: Result) -> Figure:
+    """Brudnak's figures 1 to 3, for a `VVSVRProblem` with one input and two outputs.
+
+    The fit; the errors with the tube; the coefficients against x; the coefficients in their ball.
+    """
+    problem, form = result.problem, result.problem.form
+    if form.family != "vector" or (problem.X.shape[1], problem.n_outputs) != (1, 2):
+        raise InputError("four_panels needs a VVSVRProblem with one input and two outputs")
+    x, Y, coef = problem.X[form.labels, 0], problem.Y[form.labels], result.coef[form.labels]
+    states, used = result.kkt()["state"].to_numpy()[form.labels], coef.any(axis=1)
+    names, x_name = _output_names(result), (problem.input_names or ["x"])[0]
+    figure = Figure(figsize=(9, 7), layout="constrained")
+    (fit, errors), (stems, ball) = figure.subplots(2, 2)
+    figure.suptitle(f"p = {form.loss.p:g}: {used.sum()} support vectors of {len(x)} rows")
+
+    grid = np.linspace(x.min(), x.max(), 400)
+    for j, curve in enumerate(result.predict(grid).T):
+        fit.plot(grid, curve, color=f"C{j}", label=names[j])
+        fit.plot(x, Y[:, j], ".", color=f"C{j}", markersize=4)
+        stems.vlines(x[used], 0, coef[used, j], color=f"C{j}", linewidth=1)
+        stems.plot(x[used], coef[used, j], "o", color=f"C{j}", markersize=4, label=names[j])
+    fit.plot(np.repeat(x[used], 2), Y[used].ravel(), "ko", fillstyle="none", label="support")
+    fit.set(title="(a) data and fit", xlabel=x_name)
+    stems.axhline(0, color="0.7", linewidth=0.8)
+    stems.set(title="(c) coefficients", xlabel=x_name, ylabel=r"$\Gamma_{ij}$", xlim=fit.get_xlim())
+
+    standard = (Y - result.predict(x)) / problem.output_scaling.scale
+    _scatter_in_ball(errors, standard, states, form.loss.p, form.loss.epsilon)
+    errors.set(title=r"(b) errors, and the ball $\|e\|_p = \epsilon$", xlabel="$e_1$", ylabel="$e_2$")
+    # Far below C the coefficients would be one dot, so their largest norm stands in for it.
+    largest = float(form.loss.dual_norm(coef).max())
+    radius, label = (form.C, "C") if largest > form.C / 3 or not largest else (largest, f"{largest:.3g}")
+    _scatter_in_ball(ball, coef, states, form.loss.q, radius)
+    title = rf"(d) coefficients, and $\|\Gamma\|_q = {label}$ (C = {form.C:g})"
+    ball.set(title=title, xlabel=r"$\Gamma_1$", ylabel=r"$\Gamma_2$")
+    for axes in (fit, stems):
+        axes.legend(fontsize="small")
+    figure.legend(*errors.get_legend_handles_labels(), loc="outside lower right", ncols=3)
+    return figure
+
+
+def _scatter_in_ball(axes: Axes, points: Array, states: Array, p: float, radius: float) -> None:
+    angles = np.linspace(0, 2 * math.pi, 361)
+    circle = np.column_stack([np.cos(angles), np.sin(angles)])
+    axes.plot(*(radius * circle / row_norms(circle, p)).T, "k", linewidth=1)
+    for state, style in STATE_STYLES.items():
+        if (states == state).any():
+            axes.plot(*points[states == state].T, linestyle="", markersize=5, **style)
+    axes.set_aspect("equal", adjustable="datalim")
+
+
+def _output_names(result: Result) -> list[str]:
+    numbered = [f"y{j + 1}" for j in range(result.problem.n_outputs)]
+    return [name.replace("$", r"\$") for name in result.problem.output_names or numbered]
+
+
+def support_map(vector_valued: Result, aggregated: Result) -> Figure:
+    """Brudnak's figure 4: which rows each fit uses, of all that either does."""
+    if vector_valued.coef.shape != aggregated.coef.shape:
+        raise InputError("support_map needs two results on the same rows and outputs")
+    rows = np.union1d(vector_valued.support, aggregated.support)
+    each, names = aggregated.coef[rows] != 0, _output_names(aggregated)
+    panels = [
+        (np.isin(rows, vector_valued.support)[:, None], "vector-valued", ["all"]),
+        (each, "one SVR per output", names),
+        (each.any(axis=1, keepdims=True), "aggregated", ["all"]),
+    ]
+    figure = Figure(figsize=(7, 6), layout="constrained")
+    for axes, (cells, title, labels) in zip(figure.subplots(1, 3, sharey=True, width_ratios=[1, 3, 1]), panels):
+        if len(rows):
+            axes.imshow(cells, cmap="binary", aspect="auto", interpolation="nearest", vmin=0, vmax=1)
+        counts = [f"{label}\n{count}" for label, count in zip(labels, cells.sum(axis=0))]
+        axes.set_xticks(range(len(labels)), counts)
+        axes.set_title(title)
+    figure.supylabel(f"the {len(rows)} rows that are support vectors of either fit")
+    return figure
+
+
+def error_against_support(series: Mapping[str, Sequence[Result]], X: Any, Y: Any) -> Figure:
+    """The mean squared error on (X, Y) against the number of support vectors, a line per series."""
+    targets = as_columns(as_array(Y, "Y"))
+    figure = Figure(figsize=(6.5, 4.5), layout="constrained")
+    axes = figure.subplots()
+    for label, results in series.items():
+        points = sorted(
+            (len(result.support), np.mean((as_columns(result.predict(X)) - targets) ** 2))
+            for result in results
+        )
+        axes.plot(*zip(*points), "o-", label=label)
+    axes.set(xlabel="support vectors", ylabel="mean squared error", yscale="log")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.grid(alpha=0.3)
+    axes.legend()
+    return figure
+
+
+def solver_comparison(table: "pandas.DataFrame") -> Figure:
+    """The times and the unpolished accuracy in a table from `compare`."""
+    figure = Figure(figsize=(9, 1.4 + 0.32 * len(table)), layout="constrained")
+    times, gaps = figure.subplots(1, 2, sharey=True)
+    places = np.arange(len(table))
+    build, solve = (table[name].fillna(0) for name in ("build_seconds", "solve_seconds"))
+    times.barh(places, build, color="0.7", label="build")
+    times.barh(places, solve, left=build, label="solve")
+    times.set_yticks(places, table["solver"] + ", " + table["formulation"])
+    times.set(xlabel="seconds", ylim=(len(table) - 0.5, -0.5))
+    times.legend()
+    for place, status, gap in zip(places, table["status"], table["raw_gap"]):
+        if math.isnan(gap):
+            times.annotate(status.replace("_", " "), (0, place), (4, 0), textcoords="offset points", va="center")
+        else:
+            gaps.plot(np.clip(gap, 1e-16, 1), place, "o", color="tab:green" if status == "optimal" else "tab:red")
+    gaps.axvline(1e-6, color="0.5", linestyle="--")
+    gaps.set(xscale="log", xlim=(3e-17, 3), xlabel="certified gap of the solver's own point")
+    gaps.grid(axis="y", alpha=0.3)
+    return figure

@@ -1,0 +1,65 @@
+"""The built-in solver's answer in the shape that Pyomo's own solvers give."""
+
+from typing import Any
+
+from pyomo.core.expr.calculus.derivatives import differentiate
+from pyomo.core.expr.symbol_map import SymbolMap
+from pyomo.environ import ConcreteModel, Constraint, NumericLabeler, Suffix, Var
+from pyomo.opt import SolutionStatus, SolverResults, SolverStatus, TerminationCondition
+
+from ..errors import InputError
+from ..formulations.expressions import total
+from ..formulations.readings import Readings, paired
+from ..solvers.facts import BUILT_IN
+from .result import Result
+from .settings import Settings
+from .solving import built_in_readings
+
+_ENDINGS = {
+    "optimal": (SolverStatus.ok, TerminationCondition.optimal),
+    "time_limit": (SolverStatus.aborted, TerminationCondition.maxTimeLimit),
+    "inaccurate": (SolverStatus.warning, TerminationCondition.other),
+}
+
+
+def solve_for_pyomo(
+    model: ConcreteModel, given: dict[str, Any], tee: bool, load_solutions: bool
+) -> SolverResults:
+    if unknown := given.keys() - {"tol", "time_limit"}:
+        raise InputError(f"{BUILT_IN} has the options tol and time_limit, not {sorted(unknown)}")
+    result, readings = built_in_readings(model, Settings.checked(polish=True, **given))
+    if tee:
+        print(result)
+    results = _results(model, result, readings)
+    if load_solutions:
+        model.solutions.load_from(results)
+        results.solution.clear()
+        if isinstance(model.component("rc"), Suffix):
+            _load_reduced_costs(model, readings)
+    return results
+
+
+def _results(model: ConcreteModel, result: Result, readings: Readings) -> SolverResults:
+    results = SolverResults()
+    results.solver.name, results.solver.message = BUILT_IN, result.message or result.status
+    results.solver.status, results.solver.termination_condition = _ENDINGS[result.status]
+    results.solver.wallclock_time = result.timings["solve"] + result.timings["check"]
+    results.problem.sense = model.objective.sense
+    results.problem.lower_bound, results.problem.upper_bound = result.lower_bound, result.objective
+    solution = results.solution.add()
+    solution.status = SolutionStatus.optimal if result.status == "optimal" else SolutionStatus.other
+    symbols = results._smap = SymbolMap(NumericLabeler("x"))
+    for x, number in paired(model, Var, readings.values):
+        solution.variable[symbols.getSymbol(x)] = {"Value": number}
+    for row, number in paired(model, Constraint, readings.duals):
+        solution.constraint[symbols.getSymbol(row)] = {"Dual": number}
+    return results
+
+
+def _load_reduced_costs(model: ConcreteModel, readings: Readings) -> None:
+    """The gradient of the Lagrangian at the loaded point."""
+    rows = paired(model, Constraint, readings.duals)
+    lagrangian = model.objective.expr - total(number * row.body for row, number in rows if number)
+    variables = [x for x, _ in paired(model, Var, readings.values)]
+    for x, slope in zip(variables, differentiate(lagrangian, wrt_list=variables)):
+        model.rc[x] = slope

@@ -1,0 +1,135 @@
+"""`tune`: the kernel's width, C, epsilon and D from the data."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from scipy.linalg import eigh
+
+from ..arrays import Array, Indices
+from ..errors import InputError
+from ..gram import Gram, KernelGram
+from ..kernels import RBF
+from ..problems.base import Problem, check_problem
+from ..problems.form import StandardForm
+from ..problems.loss import row_norms
+from ..resources import one_blas_thread
+
+AnyProblem = TypeVar("AnyProblem", bound=Problem)
+
+TUNABLE = ("gamma", "C", "epsilon", "D")
+MAX_ROWS = 1000
+RIDGES = 10.0 ** np.arange(-6, 2.1, 0.25)
+
+
+def tune(problem: AnyProblem, *, keep: Collection[str] = ()) -> AnyProblem:
+    """The problem with an RBF kernel's `gamma`, and `C`, `epsilon` and `D`, chosen from the data.
+
+    Kernel ridge regression has its leave-one-out error in closed form. The width and the ridge
+    that minimise it, and the size of that error, give the parameters. Those named in `keep` stay.
+    """
+    check_problem(problem)
+    keep = {keep} if isinstance(keep, str) else set(keep)
+    if unknown := keep - set(TUNABLE):
+        raise InputError(f"keep may name {', '.join(TUNABLE)}; not {sorted(unknown)}")
+    rows = _sample(problem.form)
+    if len(rows) < 3:
+        raise InputError(f"tune needs at least 3 distinct rows of X, and there are {len(rows)}")
+    sample = problem.form.on_rows(rows)
+    if not np.ptp(sample.Y, axis=0).any():
+        return problem
+    changes: dict[str, Any] = {}
+    with one_blas_thread():
+        if isinstance(problem.kernel, RBF) and "gamma" not in keep:
+            changes["kernel"], ridge = _best_width(sample)
+        else:
+            ridge = _leave_one_out(sample.gram, sample)
+    chosen = _parameters(problem.form, ridge)
+    return problem.replace(**changes, **{k: v for k, v in chosen.items() if k not in keep})
+
+
+def _sample(form: StandardForm) -> Indices:
+    """Rows with distinct inputs: a twin would give away the row that is left out."""
+    rows = np.random.default_rng(0).permutation(form.n_rows)[: 20 * MAX_ROWS]
+    if isinstance(form.gram, KernelGram):
+        rows = rows[np.sort(np.unique(form.gram.points[rows], axis=0, return_index=True)[1])]
+    return rows[:MAX_ROWS]
+
+
+@dataclass(frozen=True, eq=False)
+class _Ridge:
+    """A ridge regression with its leave-one-out errors."""
+
+    score: float
+    ridge: float
+    errors: Array
+    kernel_size: float
+
+
+def _leave_one_out(gram: Gram, form: StandardForm) -> _Ridge:
+    """The best of `RIDGES`, with a free bias. Weights count in the score and in the fit."""
+    roots = np.sqrt(form.weights / form.weights.mean())[:, None]
+    K = gram.whole()
+    values, vectors = eigh(roots * K * roots.T, driver="evd", check_finite=False)
+    size = max(float(K.diagonal().mean()), 1e-100)
+    Y = roots * (form.Y - form.Y.mean(axis=0))
+    rotated, squared = vectors.T @ np.hstack([roots, Y]), vectors**2
+    fits = []
+    # With a squared loss C is 1 / ridge, and beyond 1e4 its optimum is hard to certify.
+    for ridge in size * RIDGES[RIDGES >= (1e-4 if form.loss.power == 2 else 0)]:
+        inverse = 1 / (values.clip(0) + ridge)
+        solved = vectors @ (inverse[:, None] * rotated)
+        ones, summed = solved[:, :1], roots.T @ solved
+        coef = solved[:, 1:] - ones * summed[:, 1:] / summed[0, 0]
+        errors = coef / ((squared @ inverse)[:, None] - ones**2 / summed[0, 0])
+        fits.append(_Ridge(float((errors**2).mean()), ridge, errors, size))
+    return min(fits, key=lambda fit: fit.score)
+
+
+def _best_width(form: StandardForm) -> tuple[RBF, _Ridge]:
+    """Walk downhill from the width that the data's spread suggests, in ever shorter steps."""
+    assert isinstance(form.gram, KernelGram)
+    points = form.gram.points
+    usual = 1 / points.var(axis=0).sum()
+    fits: dict[float, _Ridge] = {}
+
+    def score(exponent: float) -> float:
+        if exponent not in fits:
+            fits[exponent] = _leave_one_out(KernelGram(RBF(usual * 2**exponent), points), form)
+        return fits[exponent].score
+
+    best = min((-3.0, 0.0, 3.0), key=score)
+    while -9 < best < 15 and (best >= max(fits) or best <= min(fits)):
+        further = best + math.copysign(3, best)
+        if score(further) > 0.995 * score(best):
+            break
+        best = further
+    for step in (1.5, 0.75):
+        best = min((best, best - step, best + step), key=score)
+    return RBF(usual * 2**best), fits[best]
+
+
+def _parameters(form: StandardForm, fit: _Ridge) -> dict[str, float]:
+    """The parameters under which the problem's loss acts on typical errors as the ridge does."""
+    loss = form.loss
+    # Medians, so that outliers do not widen the tube. On data without noise a floor keeps the
+    # tube open, or every row would be a support vector.
+    floor = 0.005 * _root_mean_square(loss.norm(form.Y - form.Y.mean(axis=0)))
+    epsilon = max(float(np.median(loss.norm(fit.errors))) / 3, floor)
+    C = 1 / (fit.ridge * form.weights.mean())
+    if loss.power == 1:
+        # A ridge coefficient is its error over the ridge; here that size becomes the bound.
+        C *= 2 * form.h * max(_root_mean_square(loss.dual_norm(fit.errors)), floor)
+    if form.family != "sparse":
+        return {"C": C, "epsilon": epsilon}
+    # D drops the centers whose pull is a small share of what noise alone exerts.
+    noise = max(_root_mean_square(row_norms(fit.errors, 2)), floor)
+    D = 0.1 * noise * math.sqrt(fit.kernel_size / fit.ridge)
+    chosen = {"C": C, "D": D if form.penalty == "l1" else fit.ridge / 10}
+    return chosen | ({"epsilon": epsilon} if loss.epsilon else {})
+
+
+def _root_mean_square(values: Array) -> float:
+    return float(np.sqrt((values**2).mean()))
