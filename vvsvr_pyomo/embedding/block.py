@@ -1,12 +1,11 @@
 """`embed`: a fitted function as a Block of the user's own Pyomo model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 import numpy as np
-from pyomo.environ import Block, Constraint, RangeSet, Set, Var, exp, value
+from pyomo.environ import Block, Constraint, RangeSet, Set, Var, exp
 
 from ..arrays import Array, as_number, check_choice
 from ..errors import InputError

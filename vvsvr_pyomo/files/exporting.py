@@ -28,7 +28,8 @@ def export(model: ConcreteModel, path: PathLike) -> Path:
     recipe, path, suffix = recipe_of(model), Path(path), Path(path).suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"path must end in {', '.join(SUFFIXES)}, and is {str(path)!r}")
-    if (kind := kinds.kind_of(model)).endswith("NLP") and suffix != ".nl":
+    edited = is_edited(model)
+    if (kind := kinds.model_kind(model, recipe, edited)).endswith("NLP") and suffix != ".nl":
         raise UnsupportedModelError(
             f"a {suffix} file cannot hold this model ({kinds.describe(kind)}); export it as .nl"
         )
@@ -37,7 +38,7 @@ def export(model: ConcreteModel, path: PathLike) -> Path:
         def temporary(target: Path) -> Path:
             return files.enter_context(replacing(target))
 
-        content, variables = describe(model, recipe, is_edited(model)), entries(model, Var)
+        content, variables = describe(model, recipe, edited), entries(model, Var)
         mark = digest(canonical(content))[:8]
         if suffix == ".nl":
             written = write_nl(model, temporary(path), variables, mark)

@@ -6,6 +6,8 @@
 """
 
 import math
+from itertools import compress, groupby
+from operator import itemgetter
 
 from pyomo.environ import ConcreteModel, Constraint, Expression, Var
 
@@ -21,12 +23,13 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     cells = (model.samples, model.outputs)
     gamma = model.gamma = Var(*cells, bounds=(0, None), doc="the positive part of Gamma")
     star = model.gamma_star = Var(*cells, bounds=(0, None), doc="the negative part of Gamma")
-    alpha = {i: total(gamma[i, j] + star[i, j] for j in parts.outputs) for i in model.samples}
-    difference = {cell: gamma[cell] - star[cell] for cell in parts.cells}
+    live = list(compress(parts.cells, parts.mask.flat))
+    difference = {cell: gamma[cell] - star[cell] for cell in live}
+    alpha = {i: total(gamma[cell] + star[cell] for cell in row) for i, row in groupby(live, itemgetter(0))}
     if parts.lean:
         # A variable of its own for Gamma leaves a quarter of the quadratic terms.
         model.Gamma = Var(*cells, doc="the coefficients")
-        links = {cell: model.Gamma[cell] - difference[cell] == 0 for cell in parts.cells}
+        links = {cell: model.Gamma[cell] - difference[cell] == 0 for cell in live}
         model.split = Constraint(*cells, rule=links, doc="Gamma = gamma - gamma*")
         add_dual_objective(model, parts, parts.columns(model.Gamma), total(alpha.values()))
     else:
@@ -34,7 +37,7 @@ def build(model: ConcreteModel, parts: Parts) -> None:
         add_dual_objective(model, parts, parts.differences(gamma, star), total(alpha.values()))
     model.norm = Constraint(
         model.samples,
-        rule={i: alpha[i] <= parts.cost(model, i) for i in model.samples},
+        rule={i: alpha[i] <= parts.cost(model, i) for i in alpha},
         doc="|Gamma_i|_1 <= C; the multiplier is the sample's loss",
     )
 

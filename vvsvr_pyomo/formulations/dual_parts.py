@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from pyomo.environ import ConcreteModel, Constraint, Objective, Var, maximize
 
 from ..arrays import Array
@@ -16,15 +15,14 @@ def add_dual_objective(model: ConcreteModel, parts: Parts, G: Sequence[Column], 
     parts.refuse_at()
     model.objective = Objective(
         expr=-0.5 * parts.kernel_form(model, G)
-        + combine_all(parts.form.Y, G)
+        + combine_all(parts.form.Y * parts.mask, G)
         - model.epsilon * norms,
         sense=maximize,
         doc="the dual objective (19)",
     )
-    ones = np.ones(parts.form.n_rows)
     model.balance = Constraint(
         model.outputs,
-        rule={j: combine(ones, G[j]) == 0 for j in parts.outputs},
+        rule={j: combine(parts.mask[:, j], G[j]) == 0 for j in parts.outputs},
         doc="(13): the coefficients sum to zero; the multiplier is the bias",
     )
 

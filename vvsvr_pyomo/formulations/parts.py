@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 from pyomo.environ import ConcreteModel, Constraint, Expression, Param, RangeSet, Set, Var
@@ -35,7 +35,10 @@ Column = list[Expr] | Difference
 
 @dataclass(eq=False)
 class Parts:
-    """`lean` asks for the smallest model, not the literal one; `fit` builds its models so."""
+    """`lean` asks for the smallest model, not the literal one; `fit` builds its models so.
+
+    `live` (rows x outputs) then says which of a dual's coefficients may differ from zero.
+    """
 
     form: StandardForm
     gram: str = "auto"
@@ -43,6 +46,7 @@ class Parts:
     at: Array | None = None
     output_scaling: Scaling | None = None
     lean: bool = False
+    live: Array | None = None
     factor: Features | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
@@ -73,6 +77,11 @@ class Parts:
     @cached_property
     def weight(self) -> dict[int, float]:
         return dict(zip(self.samples, self.form.weights.tolist()))
+
+    @cached_property
+    def mask(self) -> Array:
+        """1 for each coefficient that is in the model."""
+        return np.ones((len(self.centers), self.form.n_outputs)) if self.live is None else 1.0 * self.live
 
     def declare(self, model: ConcreteModel, *parameters: str) -> None:
         """Add the index sets, and the named ones of the mutable `C`, `epsilon` and `D`."""
@@ -107,6 +116,9 @@ class Parts:
             stacked = isinstance(columns[0], Difference)
             self.check_size(len(columns) * (len(self.centers) * (1 + stacked)) ** 2 / 2)
             K = self.center_gram.whole()
+            if self.live is not None:
+                used = zip(columns, self.live.T)
+                return total(self.hessian_form(K[np.ix_(u, u)], [list(compress(variables(x), u))]) for x, u in used)
             return self.hessian_form(with_negative(K) if stacked else K, columns)
         L = self.features(model, self.center_gram).L
         cells = list(product(model.features, self.outputs))
@@ -114,7 +126,7 @@ class Parts:
         model.factor = Constraint(
             model.features,
             model.outputs,
-            rule={(k, j): model.z[k, j] - combine(L[:, k], columns[j]) == 0 for k, j in cells},
+            rule={(k, j): model.z[k, j] - combine(L[:, k] * self.mask[:, j], columns[j]) == 0 for k, j in cells},
             doc="z = L' G",
         )
         return squares(model.z.values())

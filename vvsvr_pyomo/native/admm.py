@@ -18,6 +18,7 @@ from .prox import Prox
 STEPS_PER_BATCH = 10
 MEMORY = 20
 import os
+
 RHO=float(os.environ.get("RHO",.3))
 from .newton import STATS
 

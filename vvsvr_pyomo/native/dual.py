@@ -1,6 +1,7 @@
 """Solve a problem with D = 0 through its dual: ADMM while that pays, then Newton steps."""
 
 import math
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -15,8 +16,8 @@ from .effort import ROUGH_GAP, Effort
 from .newton import Newton, best_iterate
 from .newton_system import CALL, cheapest_method
 from .prox import Prox
-import os
-SIG=float(os.environ.get("SIG",3));SIGW=float(os.environ.get("SIGW",30));SMALL=float(os.environ.get("SMALL",2));NS=float(os.environ.get("NS",15))
+
+SIG=float(os.environ.get("SIG",2.5));SIGW=float(os.environ.get("SIGW",30));SMALL=float(os.environ.get("SMALL",2));NS=float(os.environ.get("NS",15))
 
 
 def held(gram: Gram) -> Gram:

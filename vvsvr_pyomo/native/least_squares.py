@@ -20,7 +20,8 @@ from .effort import ROUGH_GAP, Effort
 from .newton import Newton, best_iterate, line_search
 from .prox import Prox
 from .regression import Regression
-SL=.1
+
+SL=1
 
 def solve_least_squares(regression: Regression, start: Candidate, effort: Effort) -> Candidate:
     if effort.rough:

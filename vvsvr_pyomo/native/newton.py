@@ -29,6 +29,7 @@ GROW=5;ETA=.01;LS=.1;GENTLE=2;PRED=100;SKIP=.1
 STATS={"steps":0,"admm":0,"rounds":0}
 import os
 
+
 class Newton:
     """The state of the method. `iterates` runs it."""
 

@@ -14,6 +14,7 @@ from .sparse import solve_sparse
 class BuiltIn:
     """The solver "vvsvr"."""
 
+    quick = True
     remedy = (
         "Raise epsilon (or D), use a wider or a polynomial kernel, fit fewer rows, or fit an "
         "SCSVRProblem with max_support."

@@ -7,7 +7,7 @@ from pyomo.core.expr import identify_variables
 from pyomo.environ import ConcreteModel, Constraint, Objective, Var
 
 from ..errors import InputError
-from ..formulations.building import assemble
+from ..formulations.building import Recipe, assemble
 from ..formulations.parts import Parts
 from ..problems.form import StandardForm
 
@@ -19,7 +19,12 @@ KIND_WORDS = {
 }
 
 
-def kind_of(model: ConcreteModel) -> str:
+def model_kind(model: ConcreteModel, recipe: Recipe, edited: bool) -> str:
+    """An unedited model's kind is known without walking its many terms."""
+    return _scanned(model) if edited else kind_for(recipe.problem.form, recipe.formulation)
+
+
+def _scanned(model: ConcreteModel) -> str:
     objectives = list(model.component_data_objects(Objective, active=True))
     if len(objectives) != 1:
         raise InputError(f"model must have one active objective, not {len(objectives)}")
@@ -39,7 +44,7 @@ def kind_of(model: ConcreteModel) -> str:
 def kind_for(form: StandardForm, formulation: str | None) -> str:
     """The kind of a formulation's model, from one that is built on two rows."""
     few = replace(form, allowed=None).on_rows(np.arange(min(form.n_rows, 2)))
-    return kind_of(assemble(Parts(few), formulation))
+    return _scanned(assemble(Parts(few), formulation))
 
 
 def describe(kind: str) -> str:

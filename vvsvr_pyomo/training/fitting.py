@@ -6,29 +6,23 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from ..arrays import as_count
-from ..errors import InputError, LicenceLimitError, SolverError
-from ..formulations.building import assemble
-from ..formulations.parts import MAX_TERMS, Parts
-from ..formulations.registry import default_name
+from ..errors import InputError
 from ..native.bias import zero_solution
 from ..native.effort import Effort
 from ..native.greedy import greedy_centers
 from ..native.solver import BuiltIn
 from ..native.working_set import Subsolver, solve_by_working_set
 from ..problems.base import Problem, check_problem
-from ..problems.form import Candidate, Normalisation, StandardForm
+from ..problems.form import Normalisation, StandardForm
 from ..resources import one_blas_thread
-from ..solvers.catalogue import Solver, find_solver, is_built_in
+from ..solvers.catalogue import find_solver, is_built_in
 from ..solvers.facts import BUILT_IN
-from ..solvers.kinds import kind_for, kind_of
-from ..solvers.running import Run
-from .attempts import best_attempt, judge_readings
+from ..solvers.kinds import kind_for
 from .checking import Verdict, assess
 from .result import Result, certified_result, warned
 from .settings import Settings
+from .through_pyomo import ThroughPyomo
 
 
 def fit(
@@ -60,7 +54,7 @@ def fit(
             result = fit_built_in(problem, settings, max_support)
         else:
             found = find_solver(solver, kind_for(problem.form, None), edited=False)
-            result = _fit(problem, _ThroughPyomo(found, settings), settings, max_support)
+            result = _fit(problem, ThroughPyomo(found, settings), settings, max_support)
     return warned(result)
 
 
@@ -76,13 +70,13 @@ def _fit(
 ) -> Result:
     started = time.perf_counter()
     form, effort = problem.form, Effort.final(settings.tol, settings.clock)
-    external = subsolver if isinstance(subsolver, _ThroughPyomo) else None
+    external = subsolver if isinstance(subsolver, ThroughPyomo) else None
     raw = point = zero_solution(form)
     if point is None:
         units = Normalisation.of(form)
         scaled = units.form(form)
         if max_support is None:
-            found = solve_by_working_set(scaled, subsolver, effort, exact=external is not None)
+            found = solve_by_working_set(scaled, subsolver, effort)
         else:
             found = subsolver.solve(_on_budget(scaled, max_support), None, effort)
         point = units.undo(found)
@@ -107,65 +101,3 @@ def _on_budget(form: StandardForm, count: int) -> StandardForm:
     # The solvers on given centers need some penalty; this one changes no digit that is reported.
     penalty = {} if form.D else {"D": 1e-9, "penalty": "l1"}
     return replace(form, allowed=greedy_centers(form, count), **penalty)
-
-
-class _ThroughPyomo:
-    """A subsolver that builds the explicit model of each restricted problem and solves it."""
-
-    remedy = "The built-in solver, vv.fit(problem), takes far more."
-
-    def __init__(self, solver: Solver, settings: Settings) -> None:
-        self.solver, self._settings = solver, settings
-        self.build_seconds, self.late, self.gave_bias = 0.0, False, True
-
-    def takes(self, form: StandardForm, rows: int) -> bool:
-        return form.n_outputs * rows * (2 * rows if form.family == "sparse" else rows / 2) <= MAX_TERMS
-
-    def solve(self, form: StandardForm, start: Candidate | None, effort: Effort) -> Candidate:
-        failure, best = None, None
-        for name, gram in self._models(form):
-            try:
-                verdict = self._solve_as(form, name, gram)
-            except SolverError as error:
-                failure = failure or error
-                if isinstance(error, LicenceLimitError):
-                    break
-            else:
-                best = verdict if best is None or verdict.final.gap < best.final.gap else best
-            if effort.clock.expired or (best and best.final.gap <= self._settings.tol):
-                break
-        if best is None:
-            assert failure is not None
-            raise failure
-        self._last = (form, best.raw.candidate)
-        self.gave_bias = "multiplier" in best.raw.bias_estimates
-        return best.final.candidate
-
-    def raw_point(self, whole: StandardForm) -> Candidate:
-        """The solver's own last point, as a candidate of the whole problem."""
-        form, point = self._last
-        return whole.widen(point, np.searchsorted(whole.labels, form.labels))
-
-    def _models(self, form: StandardForm) -> list[tuple[str, str]]:
-        """The (formulation, gram) pairs to try, the one that suits the solver first."""
-        name = default_name(form)
-        names = [name]
-        if name == "dual_2norm" and self.solver.facts.name == "ipopt":
-            names = ["dual_pnorm", name]
-        models = [(names[0], self.solver.facts.gram), (names[-1], "factored")]
-        return list(dict.fromkeys(models + [("primal", "auto")] * (form.family != "sparse")))
-
-    def _solve_as(self, form: StandardForm, name: str, gram: str) -> Verdict:
-        started = time.perf_counter()
-        parts = Parts(form, gram, lean=True)
-        model = assemble(parts, name)
-        self.build_seconds += time.perf_counter() - started
-
-        def grade(ran: Run) -> tuple[float, Verdict]:
-            converged = ran.ending == "converged"
-            verdict = judge_readings(ran.readings, form, parts.factor, self._settings, converged)
-            return verdict.final.gap, verdict
-
-        ran, verdict = best_attempt(model, self.solver, kind_of(model), self._settings, grade)
-        self.late = ran.ending == "time_limit"
-        return verdict

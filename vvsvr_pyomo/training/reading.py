@@ -8,7 +8,14 @@ from ..arrays import Array
 from ..atomic import PathLike
 from ..documents import Content
 from ..errors import FileFormatError
-from ..files.companion import FORMAT, by_component, companion_path, read_groups, read_recipe, size_of
+from ..files.companion import (
+    FORMAT,
+    by_component,
+    companion_path,
+    read_groups,
+    read_recipe,
+    size_of,
+)
 from ..files.formulas import evaluate
 from ..files.solutions import Numbers, Solution, parse_solution
 from ..formulations.readings import Readings

@@ -15,7 +15,7 @@ from ..formulations.registry import find_formulation
 from ..resources import one_blas_thread
 from ..solvers.catalogue import Solver, alternatives, capable, find_solver, is_built_in
 from ..solvers.facts import BUILT_IN
-from ..solvers.kinds import describe, kind_of
+from ..solvers.kinds import describe, model_kind
 from ..solvers.running import Ending, Run, load_readings, read_model
 from .attempts import best_attempt, judge_readings
 from .edited import Audit, audit_model, edited_result
@@ -52,7 +52,7 @@ def solve_model(model: ConcreteModel, solver: Any, settings: Settings) -> Result
     with one_blas_thread():
         if is_built_in(solver):
             return _solve_built_in(model, settings)
-        kind = kind_of(model)
+        kind = model_kind(model, recipe, edited)
         if solver is not None:
             return _solve_with(find_solver(solver, kind, edited), model, recipe, kind, edited, settings)
         if settings.options:
@@ -133,7 +133,7 @@ def built_in_readings(model: ConcreteModel, settings: Settings) -> tuple[Result,
         fault = "has been edited" if edited else "has a formulation without a `solution`"
         raise UnsupportedModelError(
             f"{BUILT_IN} solves the problem behind a model, and this model {fault}. "
-            + alternatives(kind_of(model), True, BUILT_IN)
+            + alternatives(model_kind(model, recipe, edited), True, BUILT_IN)
         )
     result = fit_built_in(recipe.problem, settings)
     known = solution(Optimum(recipe.problem.form, result._point, result._errors, recipe.factor))

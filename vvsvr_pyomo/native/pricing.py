@@ -1,0 +1,95 @@
+"""Which rows a working set starts from, and which it should take in next."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array, Indices, evenly_spaced
+from ..gram import DenseGram, pivoted_cholesky
+from ..problems.certificate import inner
+from ..problems.form import Candidate, StandardForm
+from ..problems.kkt import pressure
+from ..problems.loss import row_norms
+
+FIRST_ROWS = 32
+VERGE=.2;STOP=.003
+
+
+def first_rows(form: StandardForm) -> Indices:
+    """Rows that span the kernel's features, filled up evenly if it has few."""
+    sample = evenly_spaced(form.n_rows, 6 * FIRST_ROWS)
+    gram = DenseGram(form.gram.subset(sample).whole())
+    pivots = pivoted_cholesky(gram, FIRST_ROWS, give_up=False)[1]
+    return np.union1d(sample[pivots], evenly_spaced(form.n_rows, FIRST_ROWS - len(pivots)))
+
+
+@dataclass(frozen=True, eq=False)
+class Prices:
+    """What a working set's solution means for all rows."""
+
+    form: StandardForm
+    pressure: Array  # positive where a row should be a support vector
+    directions: Array  # which way each row pulls its coefficient
+    outside: Array  # true for the rows that are not in the working set
+    gap: float  # what those rows add to the relative gap
+
+    @classmethod
+    def of(cls, form: StandardForm, candidate: Candidate, rows: Indices) -> "Prices":
+        fitted = form.gram.times(candidate.coef)
+        errors = form.Y - candidate.bias
+        errors -= fitted
+        by_entry, directions = pressure(form, candidate, errors)
+        by_row = by_entry[:, 0] if by_entry.shape[1] == 1 else row_norms(by_entry + 1, np.inf)[:, 0] - 1
+        outside = np.ones(form.n_rows, bool)
+        outside[rows] = False
+        if form.lasso:
+            return cls(form, by_row, directions, outside, by_row[outside].max(initial=0))
+        losses = form.cost * (np.maximum(by_entry, 0) * form.loss.epsilon) ** form.loss.power
+        objective = form.h * inner(candidate.coef[rows], fitted[rows]) + losses.sum()
+        losses[rows] = 0
+        return cls(form, by_row, directions, outside, losses.sum() / max(objective, 1e-300))
+
+    @cached_property
+    def violators(self) -> Indices:
+        return np.flatnonzero(self.outside & (self.pressure > 0))
+
+    @cached_property
+    def worst(self) -> float:
+        return float(self.pressure[self.violators].max(initial=0))
+
+    @property
+    def misfit(self) -> float:
+        """The mean violation of the rows outside: the error on unseen data."""
+        return float(self.pressure[self.violators].sum() / self.outside.sum())
+
+    @property
+    def verge(self) -> float:
+        """A row with more pressure than this may well be a support vector after the next round."""
+        return -float(np.clip(VERGE * self.worst, 2e-4, 0.02))
+
+    def newcomers(self, count: int, care: int) -> Indices:
+        """Up to `count` rows to add, chosen from about `care` times as many.
+
+        The worst violators are each other's neighbours, and one of them will do: each row that
+        is chosen lowers the scores of those that pull the same way from nearby.
+        """
+        pool = np.flatnonzero(self.outside & (self.pressure > self.verge))
+        share = count // 2 if count > 200 else min(care * count // 2, 500)
+        if len(pool) > 2 * share:
+            worst = pool[np.argpartition(-self.pressure[pool], share)[:share]]
+            pool = np.union1d(worst, self.violators[evenly_spaced(len(self.violators), share)])
+        if count > 200 or not len(pool):
+            return pool
+        K, directions = self.form.gram.subset(pool).whole(), self.directions[pool]
+        directions /= row_norms(directions, 2) * np.sqrt(K.diagonal())[:, None] + 1e-100
+        K *= directions @ directions.T
+        K *= np.maximum(K, 0)
+        novelty = 1 - K * K
+        np.fill_diagonal(novelty, 0)
+        scores = np.maximum(self.pressure[pool], 0.01 * (self.pressure[pool] - self.verge))
+        least, chosen = STOP * scores.max(), []
+        while len(chosen) < count and scores[best := scores.argmax()] > least:
+            chosen.append(best)
+            scores *= novelty[best]
+        return pool[chosen]
