@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from .errors import InputError
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating[Any]]
+Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 Names = tuple[str, ...]
 
@@ -44,7 +45,9 @@ def as_array(values: Any, name: str, *, allow_empty: bool = False) -> Array:
     array = np.array(raw, dtype=np.float64, order="C")
     if array.size and not -LARGEST_VALUE <= array.min() <= array.max() <= LARGEST_VALUE:
         position = tuple(np.argwhere(~(np.abs(array) <= LARGEST_VALUE))[0])
-        raise InputError(f"{name} has {_fault(array[position])} in {_place(values, position)}")
+        raise InputError(
+            f"{name} has {_fault(float(array[position]))} in {_place(values, position)}"
+        )
     array.flags.writeable = False
     return array
 

@@ -41,7 +41,7 @@ if TYPE_CHECKING:
 Row = dict[str, Any]
 NUMBERS = ["objective", "raw_gap", "bias_error", "n_support", "build_seconds", "solve_seconds"]
 COLUMNS = ["formulation", "solver", "status", *NUMBERS, "message"]
-_STATUSES = {
+_STATUSES: dict[type, str] = {
     LicenceLimitError: "licence_limit",
     SolverUnavailableError: "unavailable",
     TimeLimitError: "time_limit",
@@ -119,7 +119,10 @@ def _trial(problem: Problem, name: str, solver: str, kind: str, time_limit: floa
             try:
                 log = process.communicate(job, timeout=patience)[1].decode(errors="replace")
             except subprocess.TimeoutExpired:
-                return {"status": "time_limit", "message": f"hung, and was killed after {patience:.0f} s"}
+                return {
+                    "status": "time_limit",
+                    "message": f"hung, and was killed after {patience:.0f} s",
+                }
             finally:
                 _kill_with_children(process)
         if answer.exists():

@@ -44,7 +44,9 @@ def hwang(rows: int, noise: float = 0.0, seed: int = 0) -> tuple[Array, Array]:
 def cubic(rows: int = 101, noise: float = 1.0, seed: int = 0) -> tuple[Array, Array]:
     """Drezet and Harrison's figure 1: 0.02 x^3 + 0.05 x^2 - x, here on [-10, 10]."""
     x = np.linspace(-10, 10, rows)
-    return x[:, None], 0.02 * x**3 + 0.05 * x**2 - x + np.random.default_rng(seed).normal(0, noise, rows)
+    return x[:, None], 0.02 * x**3 + 0.05 * x**2 - x + np.random.default_rng(seed).normal(
+        0, noise, rows
+    )
 
 
 def sinc(rows: int = 201, noise: float = 0.1, seed: int = 0) -> tuple[Array, Array]:

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -48,9 +48,18 @@ class Format:
             yield self._content(json.loads(data), path)
         except FileFormatError:
             raise
-        except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
+        except (
+            ValueError,
+            TypeError,
+            LookupError,
+            AttributeError,
+            ArithmeticError,
+            RecursionError,
+        ) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-            raise FileFormatError(f"{path} is damaged, or is no {self.name} file: {cause}") from error
+            raise FileFormatError(
+                f"{path} is damaged, or is no {self.name} file: {cause}"
+            ) from error
 
     def _content(self, document: Any, path: PathLike) -> Content:
         if not isinstance(document, dict) or document.get("format") != self.name:
@@ -71,7 +80,7 @@ class Format:
 def kernel_content(kernel: Kernel) -> Content | None:
     """None for a kernel that is code, and so cannot be stored."""
     name = type(kernel).__name__
-    return {"name": name, **asdict(kernel)} if KERNELS.get(name) is type(kernel) else None  # type: ignore[call-overload]
+    return {"name": name, **vars(kernel)} if KERNELS.get(name) is type(kernel) else None
 
 
 def read_kernel(content: Content) -> Kernel:

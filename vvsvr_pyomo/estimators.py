@@ -13,14 +13,17 @@ try:
     from sklearn.base import BaseEstimator, RegressorMixin
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
-    raise ImportError("the estimators need scikit-learn: pip install 'scikit-learn>=1.6'") from error
+    raise ImportError(
+        "the estimators need scikit-learn: pip install 'scikit-learn>=1.6'"
+    ) from error
 
 
 class _Regressor(RegressorMixin, BaseEstimator):
     _problem: ClassVar[type[Problem]]
 
     def _keep(self, arguments: dict[str, Any]) -> None:
-        vars(self).update({name: given for name, given in arguments.items() if name != "self"})
+        for name in self._get_param_names():
+            setattr(self, name, arguments[name])
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit, and set `result_`, `predictor_`, `gap_` and the attributes that `SVR` has."""
@@ -28,7 +31,9 @@ class _Regressor(RegressorMixin, BaseEstimator):
         X, y = validate_data(self, X, y, multi_output=True, y_numeric=True)
         own = self.get_params(deep=False)
         kernel, *shape = (own.pop(name) for name in ("kernel", "gamma", "degree", "coef0"))
-        control = {name: own.pop(name, None) for name in ("solver", "tol", "time_limit", "max_support")}
+        control = {
+            name: own.pop(name, None) for name in ("solver", "tol", "time_limit", "max_support")
+        }
         problem = self._problem(
             X,
             y,

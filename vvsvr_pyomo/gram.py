@@ -10,7 +10,7 @@ from scipy.linalg import blas, eigh, lapack
 from .arrays import Array, Indices, nonzero_rows
 from .errors import InputError
 from .kernels import Evaluator, Kernel
-from .resources import blas_threads_for
+from .resources import blas_threads_for, memory_bytes
 
 
 class Gram(ABC):
@@ -176,6 +176,17 @@ def symmetric_product(matrix: Array, V: Array) -> Array:
         return np.column_stack([symv(1.0, matrix.T, column, lower=True) for column in V.T])
 
 
+def held(gram: Gram) -> Gram:
+    """K in memory: as a factor if it has a thin one, else whole."""
+    factor = low_rank(gram, thin_rank(len(gram))) if len(gram) > 500 else None
+    return factor or DenseGram(gram.whole())
+
+
+def thin_rank(rows: int) -> int:
+    """The most columns that a factor may have and still save time and fit in memory."""
+    return int(min(rows // 4, 2000, memory_bytes() / 64 / rows))
+
+
 def low_rank(gram: Gram, max_rank: int) -> FactorGram | None:
     """A factor that matches K to round-off, if there is one of at most `max_rank` columns."""
     factor, _, complete = pivoted_cholesky(gram, max_rank, give_up=True)
@@ -226,7 +237,7 @@ def _finite_rank(gram: Gram, max_rank: int) -> int:
 
 
 def checked_semidefinite(K: Array, name: str, precision: float) -> Array:
-    """K made exactly symmetric. Refused if it is no Gram matrix, beyond round-off at `precision`."""
+    """K made symmetric. Refused if it is no Gram matrix, beyond round-off at `precision`."""
     largest = np.abs(K).max()
     skew = np.abs(K - K.T)
     if skew.max() > max(1e-10, 100 * precision) * largest:

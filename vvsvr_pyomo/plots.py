@@ -21,7 +21,7 @@ except ImportError as error:
 if TYPE_CHECKING:
     import pandas
 
-STATE_STYLES = {
+STATE_STYLES: dict[str, dict[str, Any]] = {
     "inside": {"color": "0.7", "marker": ".", "label": "inside the tube"},
     "margin": {"color": "tab:green", "marker": "o", "label": "on the margin"},
     "bounded": {"color": "tab:red", "marker": "s", "label": "at the bound"},
@@ -56,10 +56,14 @@ def four_panels(result: Result) -> Figure:
 
     standard = (Y - result.predict(x)) / problem.output_scaling.scale
     _scatter_in_ball(errors, standard, states, form.loss.p, form.loss.epsilon)
-    errors.set(title=r"(b) errors, and the ball $\|e\|_p = \epsilon$", xlabel="$e_1$", ylabel="$e_2$")
+    errors.set(
+        title=r"(b) errors, and the ball $\|e\|_p = \epsilon$", xlabel="$e_1$", ylabel="$e_2$"
+    )
     # Far below C the coefficients would be one dot, so their largest norm stands in for it.
     largest = float(form.loss.dual_norm(coef).max())
-    radius, label = (form.C, "C") if largest > form.C / 3 or not largest else (largest, f"{largest:.3g}")
+    radius, label = (
+        (form.C, "C") if largest > form.C / 3 or not largest else (largest, f"{largest:.3g}")
+    )
     _scatter_in_ball(ball, coef, states, form.loss.q, radius)
     title = rf"(d) coefficients, and $\|\Gamma\|_q = {label}$ (C = {form.C:g})"
     ball.set(title=title, xlabel=r"$\Gamma_1$", ylabel=r"$\Gamma_2$")
@@ -96,9 +100,13 @@ def support_map(vector_valued: Result, aggregated: Result) -> Figure:
         (each.any(axis=1, keepdims=True), "aggregated", ["all"]),
     ]
     figure = Figure(figsize=(7, 6), layout="constrained")
-    for axes, (cells, title, labels) in zip(figure.subplots(1, 3, sharey=True, width_ratios=[1, 3, 1]), panels):
+    for axes, (cells, title, labels) in zip(
+        figure.subplots(1, 3, sharey=True, width_ratios=[1, 3, 1]), panels
+    ):
         if len(rows):
-            axes.imshow(cells, cmap="binary", aspect="auto", interpolation="nearest", vmin=0, vmax=1)
+            axes.imshow(
+                cells, cmap="binary", aspect="auto", interpolation="nearest", vmin=0, vmax=1
+            )
         counts = [f"{label}\n{count}" for label, count in zip(labels, cells.sum(axis=0))]
         axes.set_xticks(range(len(labels)), counts)
         axes.set_title(title)
@@ -137,9 +145,20 @@ def solver_comparison(table: "pandas.DataFrame") -> Figure:
     times.legend()
     for place, status, gap in zip(places, table["status"], table["raw_gap"]):
         if math.isnan(gap):
-            times.annotate(status.replace("_", " "), (0, place), (4, 0), textcoords="offset points", va="center")
+            times.annotate(
+                status.replace("_", " "),
+                (0, place),
+                (4, 0),
+                textcoords="offset points",
+                va="center",
+            )
         else:
-            gaps.plot(np.clip(gap, 1e-16, 1), place, "o", color="tab:green" if status == "optimal" else "tab:red")
+            gaps.plot(
+                np.clip(gap, 1e-16, 1),
+                place,
+                "o",
+                color="tab:green" if status == "optimal" else "tab:red",
+            )
     gaps.axvline(1e-6, color="0.5", linestyle="--")
     gaps.set(xscale="log", xlim=(3e-17, 3), xlabel="certified gap of the solver's own point")
     gaps.grid(axis="y", alpha=0.3)

@@ -28,7 +28,7 @@ class VVSVRSolver:
         return False
 
     def version(self) -> tuple[int, ...]:
-        return tuple(map(int, __version__.split(".")))
+        return tuple(int(part) for part in __version__.split(".") if part.isdigit())
 
     def __enter__(self) -> Self:
         return self

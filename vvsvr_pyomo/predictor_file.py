@@ -17,7 +17,7 @@ FORMAT = Format("vvsvr-predictor", version=1)
 
 
 def save_fields(fields: dict[str, Any], path: PathLike) -> None:
-    content = fields | {"kernel": kernel_content(fields["kernel"])}
+    content: Content = fields | {"kernel": kernel_content(fields["kernel"])}
     if content["kernel"] is None:
         raise InputError(
             "a predictor whose kernel is a Python function cannot be saved, since the file holds "
@@ -49,7 +49,9 @@ def load_fields(path: PathLike) -> dict[str, Any]:
             "input_names": as_names(content["input_names"], inputs, "X"),
             "output_names": as_names(content["output_names"], outputs, "Y"),
             "flat": bool(content["flat"]),
-            "domain": None if content["domain"] is None else _domain(content["domain"], inputs, outputs),
+            "domain": None
+            if content["domain"] is None
+            else _domain(content["domain"], inputs, outputs),
         }
 
 

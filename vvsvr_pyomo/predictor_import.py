@@ -27,7 +27,9 @@ def sklearn_fields(fitted: Any, X: Any) -> tuple[dict[str, Any], Array, Indices]
         other = _scaling(steps, width)
         same = np.array_equal([other.offset, other.scale], [scaling.offset, scaling.scale])
         if _kernel(machine) != kernel or not same:
-            raise InputError("fitted has outputs with different kernels or scalers; import each alone")
+            raise InputError(
+                "fitted has outputs with different kernels or scalers; import each alone"
+            )
 
     rows = np.unique(np.concatenate([machine.support_ for machine, _ in machines]))
     precomputed = isinstance(kernel, Precomputed)
@@ -72,7 +74,9 @@ def _machines(model: Any, scalers: list[Any]) -> tuple[list[Machine], bool]:
     if hasattr(model, "estimators_"):
         return [_machines(member, scalers)[0][0] for member in model.estimators_], False
     if not hasattr(model, "support_"):
-        raise InputError(f"fitted is a {type(model).__name__} that is not fitted; call its fit first")
+        raise InputError(
+            f"fitted is a {type(model).__name__} that is not fitted; call its fit first"
+        )
     return [(model, scalers)], True
 
 

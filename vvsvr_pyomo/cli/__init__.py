@@ -29,7 +29,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail("out of memory; use fewer rows or a larger --epsilon", 1)
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        return _fail(f"{place}{error.strerror or error}", 2 if isinstance(error, FileNotFoundError) else 1)
+        return _fail(
+            f"{place}{error.strerror or error}", 2 if isinstance(error, FileNotFoundError) else 1
+        )
     except VVSVRError as error:
         return _fail(str(error), 2 if isinstance(error, InputError) else 1)
 

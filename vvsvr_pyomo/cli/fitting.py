@@ -37,7 +37,11 @@ def fit(arguments: Namespace) -> int:
     scores = chosen = None
     with closing(Clock(progress=None)) as clock:
         if len(held):
-            weights = np.ones(problem.n_samples) if problem.sample_weight is None else problem.sample_weight
+            weights = (
+                np.ones(problem.n_samples)
+                if problem.sample_weight is None
+                else problem.sample_weight
+            )
             kept = weights * ~np.isin(np.arange(problem.n_samples), held)
             clock.report("tuning without the held-out rows")
             trial = tuned(problem.replace(sample_weight=kept), arguments)
@@ -83,12 +87,17 @@ def _described(problem: Problem) -> dict[str, Any]:
     }
 
 
-def _finish(arguments: Namespace, result: Result, out: str | Path | None, extra: dict[str, Any]) -> int:
+def _finish(
+    arguments: Namespace, result: Result, out: str | Path | None, extra: dict[str, Any]
+) -> int:
     if out:
         result.predictor.save(out)
     outcome = {name: getattr(result, name) for name in ("solver", "status", "objective", "gap")}
     saved = {"model": out and str(out)}
-    show(arguments, _described(result.problem) | extra | {"n_support": len(result.support)} | outcome | saved)
+    show(
+        arguments,
+        _described(result.problem) | extra | {"n_support": len(result.support)} | outcome | saved,
+    )
     if not result.message:
         return 0
     note(f"the fit is not certified: {result.message}")
@@ -107,5 +116,12 @@ def export(arguments: Namespace) -> int:
 
 def read(arguments: Namespace) -> int:
     if arguments.out:
-        check_output(arguments.out, arguments.exported, companion_path(arguments.exported), arguments.solution)
-    return _finish(arguments, read_solution(arguments.exported, arguments.solution), arguments.out, {})
+        check_output(
+            arguments.out,
+            arguments.exported,
+            companion_path(arguments.exported),
+            arguments.solution,
+        )
+    return _finish(
+        arguments, read_solution(arguments.exported, arguments.solution), arguments.out, {}
+    )

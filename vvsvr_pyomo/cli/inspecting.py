@@ -8,6 +8,7 @@ import pandas
 from .. import comparison
 from ..datasets import example_1
 from ..formulations import build
+from ..problems import Problem
 from ..solvers.catalogue import available_solvers
 from ..training.solving import solve
 from .output import as_json
@@ -34,7 +35,9 @@ def _print(arguments: Namespace, table: pandas.DataFrame) -> None:
         return
     lines = [list(table.columns)]
     for record in records:
-        lines.append(["" if x is None else FORMATS.get(name, "{}").format(x) for name, x in record.items()])
+        lines.append(
+            ["" if x is None else FORMATS.get(name, "{}").format(x) for name, x in record.items()]
+        )
     widths = [max(map(len, column)) for column in zip(*lines)]
     for line in lines:
         print("  ".join(map(str.ljust, line, widths)).rstrip())
@@ -46,8 +49,19 @@ def demo(arguments: Namespace) -> int:
         for formulation in ("dual", "primal"):
             model = build(example_1(p), formulation)
             result = solve(model)
-            facts = {name: getattr(result, name) for name in ("solver", "status", "objective", "gap", "bias")}
-            rows.append({"p": p, "model": model.name, **facts, "support": len(result.support), "paper": in_paper})
+            facts = {
+                name: getattr(result, name)
+                for name in ("solver", "status", "objective", "gap", "bias")
+            }
+            rows.append(
+                {
+                    "p": p,
+                    "model": model.name,
+                    **facts,
+                    "support": len(result.support),
+                    "paper": in_paper,
+                }
+            )
     if not arguments.json:
         print('Brudnak, "Vector-Valued Support Vector Regression", example 1: 50 rows, 2 outputs\n')
     _print(arguments, pandas.DataFrame(rows))
@@ -55,12 +69,16 @@ def demo(arguments: Namespace) -> int:
 
 
 def compare(arguments: Namespace) -> int:
+    problem: Problem
     if arguments.data is None:
         problem = example_1().replace(**given(arguments, "p", "C", "epsilon"))
     else:
         problem = tuned(read_problem(arguments), arguments)
     solvers, formulations = split_names(arguments.solvers), split_names(arguments.formulations)
-    _print(arguments, comparison.compare(problem, solvers, formulations, time_limit=arguments.time_limit))
+    _print(
+        arguments,
+        comparison.compare(problem, solvers, formulations, time_limit=arguments.time_limit),
+    )
     return 0
 
 

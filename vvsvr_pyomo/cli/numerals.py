@@ -4,12 +4,21 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-_BLANKS = str.maketrans({"\N{MINUS SIGN}": "-", "\N{NO-BREAK SPACE}": " ", "\N{NARROW NO-BREAK SPACE}": " ", "\N{RIGHT SINGLE QUOTATION MARK}": "'"})
+_BLANKS = str.maketrans(
+    {
+        "\N{MINUS SIGN}": "-",
+        "\N{NO-BREAK SPACE}": " ",
+        "\N{NARROW NO-BREAK SPACE}": " ",
+        "\N{RIGHT SINGLE QUOTATION MARK}": "'",
+    }
+)
 
 
 def _pattern(decimal: str, group: str) -> re.Pattern[str]:
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+)"
-    return re.compile(rf"[+-]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
+    return re.compile(
+        rf"[+-]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?\d+)?", re.ASCII
+    )
 
 
 @dataclass(frozen=True)
@@ -38,7 +47,9 @@ def evidence(cells: Iterable[str]) -> tuple[str | None, str | None]:
     ambiguous = None
     for cell in cells:
         if "." in cell or "," in cell:
-            marks = [mark for mark, notation in NOTATIONS.items() if notation.read(cell) is not None]
+            marks = [
+                mark for mark, notation in NOTATIONS.items() if notation.read(cell) is not None
+            ]
             if len(marks) == 1:
                 return marks[0], None
             if marks and (ambiguous is None or "," in cell):

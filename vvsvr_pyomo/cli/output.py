@@ -33,7 +33,9 @@ def show(arguments: Namespace, report: dict[str, Any]) -> None:
         if isinstance(item, dict):
             return ", ".join(f"{name} = {text(entry)}" for name, entry in item.items())
         if isinstance(item, list):
-            return ", ".join(map(text, item[:12])) + (f", ... ({len(item)} in all)" if len(item) > 12 else "")
+            return ", ".join(map(text, item[:12])) + (
+                f", ... ({len(item)} in all)" if len(item) > 12 else ""
+            )
         return f"{item:.4g}" if isinstance(item, float) else str(item)
 
     if arguments.json:

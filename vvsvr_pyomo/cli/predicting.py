@@ -18,7 +18,9 @@ def predict(arguments: Namespace) -> int:
         check_output(arguments.out, arguments.model, arguments.data)
     predictor = Predictor.load(arguments.model)
     inputs = predictor.input_names or ()
-    table = read_table(arguments.data, inputs, arguments.sheet, arguments.decimal, arguments.encoding)
+    table = read_table(
+        arguments.data, inputs, arguments.sheet, arguments.decimal, arguments.encoding
+    )
     places = [table.find(name) for name in inputs] or list(range(len(table.names)))
     if len(set(places)) != predictor.n_inputs:
         raise InputError(
@@ -33,7 +35,9 @@ def predict(arguments: Namespace) -> int:
         stream = io.StringIO()
         writer = csv.writer(stream, lineterminator="\n")
         # The quote keeps a spreadsheet from running a name as a formula.
-        writer.writerow(f"'{name}" if name.lstrip(" ").startswith(FORMULA_STARTS) else name for name in names)
+        writer.writerow(
+            f"'{name}" if name.lstrip(" ").startswith(FORMULA_STARTS) else name for name in names
+        )
         writer.writerows(values.tolist())
         text = stream.getvalue()
     if arguments.out:

@@ -33,7 +33,9 @@ def read_problem(arguments: Namespace) -> Problem:
         raise InputError("--targets must name the columns to predict")
 
     wanted = [arguments.targets, *split_names(arguments.targets), *split_names(arguments.inputs)]
-    table = read_table(arguments.data, wanted, arguments.sheet, arguments.decimal, arguments.encoding)
+    table = read_table(
+        arguments.data, wanted, arguments.sheet, arguments.decimal, arguments.encoding
+    )
     targets, ignored = table.find_all(arguments.targets), table.find_all(arguments.ignore)
     weights = [table.find(arguments.weights)] if arguments.weights else []
     inputs = table.find_all(arguments.inputs) or table.others([*targets, *ignored, *weights])
@@ -44,7 +46,11 @@ def read_problem(arguments: Namespace) -> Problem:
         raise InputError(f"{arguments.data} has no column left to be an input")
     values = table.numbers(used)
     # Scaled so that a cubic of many standardised inputs stays near 1.
-    gamma = 1 / len(inputs) if arguments.kernel == "poly" and arguments.gamma is None else arguments.gamma
+    gamma = (
+        1 / len(inputs)
+        if arguments.kernel == "poly" and arguments.gamma is None
+        else arguments.gamma
+    )
     return CLASSES[kind][0](
         values[:, : len(inputs)],
         values[:, len(inputs) : len(inputs) + len(targets)],

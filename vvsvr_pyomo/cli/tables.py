@@ -8,14 +8,13 @@ import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas
 
-from ..arrays import LARGEST_VALUE, Array
+from ..arrays import LARGEST_VALUE, Array, Indices
 from ..errors import InputError
 from .numerals import NOTATIONS, evidence, is_number
 
@@ -25,7 +24,7 @@ HEAD_ROWS = 100
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
-Cells = np.ndarray[Any, np.dtype[np.object_]]
+Cells = np.ndarray[Any, Any]
 
 
 def key(name: Any) -> str:
@@ -43,7 +42,7 @@ class Table:
     path: str
     names: list[str]
     cells: Cells
-    lines: Array
+    lines: Indices
     separator: str | None
     decimal: str | None
 
@@ -70,7 +69,10 @@ class Table:
         for place in (place for place in places if not self.names[place]):
             counts = [str(cell).strip() for cell in self.cells[:, place]]
             if place or not all(map(str.isdecimal, counts)) or len(set(counts)) < len(counts):
-                raise InputError(f"{self.path}: column {place + 1} has values but no name; name it, or list the others in --inputs")
+                raise InputError(
+                    f"{self.path}: column {place + 1} has values but no name; "
+                    "name it, or list the others in --inputs"
+                )
         return [place for place in places if self.names[place]]
 
     def numbers(self, places: Sequence[int]) -> Array:
@@ -115,7 +117,7 @@ class Table:
         elif is_number(cell):
             fault = f"{cell!r} is too large, or its decimal mark differs from the other numbers'"
         else:
-            fault = f"{cell[:60]!r} is text, not a number; correct it, or leave the column out of the fit with --ignore"
+            fault = f"{cell[:60]!r} is text, not a number (fit leaves a column out with --ignore)"
         more = f" ({count - 1} more cells are not numbers either)" if count > 1 else ""
         return InputError(f"{self._place(row, column)}: {fault}{more}")
 
@@ -147,7 +149,9 @@ def read_table(
         cells = _sheet_cells(path, keys, sheet)
     else:
         cells, separator = _text_cells(path, keys, encoding)
-    filled = np.frompyfunc(lambda cell: cell != "" and not str(cell).isspace(), 1, 1)(cells).astype(bool)
+    filled = np.frompyfunc(lambda cell: cell != "" and not str(cell).isspace(), 1, 1)(cells).astype(
+        bool
+    )
     if not filled.any():
         raise InputError(f"{path} is empty")
     header = _header_row(cells[:HEAD_ROWS].tolist(), keys)
@@ -211,33 +215,49 @@ def _text_cells(path: str, keys: set[str], encoding: str) -> tuple[Cells, str]:
             skipinitialspace=separator != "\t",
         )
     except (csv.Error, pandas.errors.ParserError) as error:
-        raise InputError(f"{path} is not a well-formed table; is a quote left open? {error}") from error
+        raise InputError(
+            f"{path} is not a well-formed table; is a quote left open? {error}"
+        ) from error
     # The first line was put there to make room for the widest row.
     return frame.to_numpy()[1:], separator
 
 
 def _fitness(lines: list[str], separator: str, keys: set[str]) -> tuple[int, int, bool]:
     """How well a separator splits out the wanted names, and rows of one width."""
-    rows = [row for row in csv.reader(islice(lines, HEAD_ROWS), delimiter=separator, skipinitialspace=True) if row]
+    rows = [row for row in csv.reader(lines, delimiter=separator, skipinitialspace=True) if row]
     widths = Counter(len(row) for row in rows if len(row) > 1)
     even = max(widths.values(), default=0)
-    return max((_matches(row, keys) for row in rows), default=0), even, not even and separator == "\t"
+    return (
+        max((_matches(row, keys) for row in rows), default=0),
+        even,
+        not even and separator == "\t",
+    )
 
 
 def _sheet_cells(path: str, keys: set[str], sheet: str | None) -> Cells:
     with Path(path).open("rb") as stream, warnings.catch_warnings(action="ignore"):
         try:
-            frames = pandas.read_excel(stream, None, header=None, dtype=object, na_filter=False, engine="openpyxl")
+            frames = pandas.read_excel(
+                stream, None, header=None, dtype=object, na_filter=False, engine="openpyxl"
+            )
         except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
-            raise InputError(f"{path} cannot be read as xlsx ({error}); save it as xlsx or CSV") from error
+            raise InputError(
+                f"{path} cannot be read as xlsx ({error}); save it as xlsx or CSV"
+            ) from error
     sheets = {name: frame.to_numpy() for name, frame in frames.items() if frame.size}
     if sheet is not None:
         chosen = [name for name in frames if key(name) == key(sheet)]
         if not chosen:
             raise InputError(f"{path} has no sheet {sheet!r}; it has {_listing(list(frames))}")
         return frames[chosen[0]].to_numpy()
-    scores = {name: max(_matches(row, keys) for row in cells[:HEAD_ROWS]) for name, cells in sheets.items()}
+    scores = {
+        name: max(_matches(row, keys) for row in cells[:HEAD_ROWS])
+        for name, cells in sheets.items()
+    }
     best = [name for name, score in scores.items() if score == max(scores.values())]
     if len(best) > 1:
-        raise InputError(f"{path} has several sheets that may hold the table, {_listing(best)}; choose one with --sheet")
+        raise InputError(
+            f"{path} has several sheets that may hold the table, {_listing(best)}; "
+            "choose one with --sheet"
+        )
     return sheets[best[0]] if best else np.zeros((0, 0), object)

@@ -60,7 +60,9 @@ def _check(predictor: Any, domain: str | None) -> None:
     if domain is not None:
         check_choice(domain, "domain (unless None)", ("hull", "box"))
         if predictor.domain is None:
-            raise InputError("predictor has no training rows; give from_sklearn X, or use domain=None")
+            raise InputError(
+                "predictor has no training rows; give from_sklearn X, or use domain=None"
+            )
 
 
 def _ordered(predictor: Predictor, inputs: Any) -> list[Expr]:
@@ -75,7 +77,9 @@ def _ordered(predictor: Predictor, inputs: Any) -> list[Expr]:
             keys = list(names)
         elif isinstance(inputs, Mapping):
             if set(keys) != set(range(width)):
-                raise InputError(f"inputs has the keys {keys}, which the predictor lacks; pass a list")
+                raise InputError(
+                    f"inputs has the keys {keys}, which the predictor lacks; pass a list"
+                )
             keys = list(range(width))
         given = [inputs[key] for key in keys]
     else:
@@ -114,7 +118,9 @@ def _variable(index: Any, start: Array, ranges: Interval | None, doc: str) -> Va
         return Var(index, initialize=dict(zip(keys, start.tolist())), doc=doc)
     low, high = ranges
     first = dict(zip(keys, np.clip(start, low, high).tolist()))
-    return Var(index, initialize=first, bounds=dict(zip(keys, zip(low.tolist(), high.tolist()))), doc=doc)
+    return Var(
+        index, initialize=first, bounds=dict(zip(keys, zip(low.tolist(), high.tolist()))), doc=doc
+    )
 
 
 def _widened(low: Array, high: Array) -> Interval:
@@ -141,14 +147,21 @@ def _add_hull(block: Block, predictor: Predictor, x: list[Expr]) -> None:
     assert predictor.domain is not None
     vertices = predictor.input_scaling.to_standard(predictor.domain.vertices)
     block.vertices = RangeSet(0, len(vertices) - 1, doc="the training rows that span the hull")
-    block.share = Var(block.vertices, bounds=(0, 1), initialize=1 / len(vertices), doc="their weights")
+    block.share = Var(
+        block.vertices, bounds=(0, 1), initialize=1 / len(vertices), doc="their weights"
+    )
     shares = list(block.share.values())
     block.convex = Constraint(expr=total(shares) == 1, doc="the weights sum to one")
     middle, spread = vertices.mean(axis=0), np.ptp(vertices, axis=0)
     # Too few vertices for one equation per input get a hair of room instead.
     room = 1e-9 * (len(vertices) <= np.count_nonzero(spread))
     rows = {
-        k: (-room, dot((vertices[:, k] - middle[k]) / spread[k], shares) - (x[k] - float(middle[k])) / float(spread[k]), room)
+        k: (
+            -room,
+            dot((vertices[:, k] - middle[k]) / spread[k], shares)
+            - (x[k] - float(middle[k])) / float(spread[k]),
+            room,
+        )
         for k in np.flatnonzero(spread).tolist()
     }
     block.hull = Constraint(list(rows), rule=rows, doc="x is the weighted mean of the vertices")
@@ -180,10 +193,15 @@ def _add_kernel_terms(
 ) -> list[Expr]:
     kernel, centers = predictor.kernel, predictor.centers.tolist()
     if isinstance(kernel, RBF):
-        terms = [exp(-float(kernel.gamma) * total((a - c) ** 2 for a, c in zip(x, center))) for center in centers]
+        terms = [
+            exp(-float(kernel.gamma) * total((a - c) ** 2 for a, c in zip(x, center)))
+            for center in centers
+        ]
     else:
         assert isinstance(kernel, Polynomial)
-        terms = [(kernel.gamma * dot(center, x) + kernel.coef0) ** kernel.degree for center in centers]
+        terms = [
+            (kernel.gamma * dot(center, x) + kernel.coef0) ** kernel.degree for center in centers
+        ]
     block.centers = Set(initialize=range(len(centers)), doc="the support vectors")
     first = kernel(start[None], predictor.centers)[0]
     doc = "k(x, center), which all outputs share"
@@ -217,5 +235,3 @@ def _add_outputs(
         },
         doc="the fitted function",
     )
-
-

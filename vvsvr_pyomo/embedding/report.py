@@ -44,7 +44,10 @@ class EmbeddingReport:
                 f"(rows lie within {self.spacing:.2f} of each other): {verdict}"
             )
         for name, (number, low, high) in self.outside_range.items():
-            lines.append(f"output {name} = {number:.4g} is outside the training range [{low:.4g}, {high:.4g}]")
+            lines.append(
+                f"output {name} = {number:.4g} is outside the training range "
+                f"[{low:.4g}, {high:.4g}]"
+            )
         return "\n".join(lines)
 
 
@@ -64,6 +67,8 @@ class Reporter:
         domain = self.predictor.domain
         if domain is None:
             return EmbeddingReport(error, None, None, None, {})
-        ranges = zip(self.outputs, outputs.tolist(), domain.output_low.tolist(), domain.output_high.tolist())
+        ranges = zip(
+            self.outputs, outputs.tolist(), domain.output_low.tolist(), domain.output_high.tolist()
+        )
         outside = {name: (y, low, high) for name, y, low, high in ranges if not low <= y <= high}
         return EmbeddingReport(error, *domain.nearest(point), domain.spacing, outside)

@@ -1,4 +1,4 @@
-"""What sits beside an exported model: all that reading its solution needs, so nothing is rebuilt."""
+"""What sits beside an exported model, so that reading its solution rebuilds nothing."""
 
 import math
 from dataclasses import asdict
@@ -97,4 +97,6 @@ def size_of(groups: list[Group]) -> int:
 def by_component(groups: list[Group], flat: Array) -> dict[str, Array]:
     """One array per component that has any value."""
     parts = np.split(flat, np.cumsum([math.prod(group.shape) for group in groups], dtype=int))
-    return {g.name: part.reshape(g.shape) for g, part in zip(groups, parts) if not np.isnan(part).all()}
+    return {
+        g.name: part.reshape(g.shape) for g, part in zip(groups, parts) if not np.isnan(part).all()
+    }

@@ -42,7 +42,10 @@ def export(model: ConcreteModel, path: PathLike) -> Path:
         mark = digest(canonical(content))[:8]
         if suffix == ".nl":
             written = write_nl(model, temporary(path), variables, mark)
-            for ending, names in ((".col", [*written.columns]), (".row", [*written.rows, "objective"])):
+            for ending, names in (
+                (".col", [*written.columns]),
+                (".row", [*written.rows, "objective"]),
+            ):
                 temporary(path.with_suffix(ending)).write_text("\n".join(names) + "\n")
         else:
             written = write_named(model, temporary(path), _last_variable(model), mark)

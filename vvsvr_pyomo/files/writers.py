@@ -51,11 +51,9 @@ def write_named(model: ConcreteModel, path: Path, marked: Any, mark: str) -> Wri
     columns = {name: x for name, x in named.items() if x.is_variable_type() and x.model() is model}
     rows = {name: row for name, row in named.items() if re.match(r"[cr]_[elu]_", name)}
     text = path.read_bytes()
-    if style == "lp":
-        text = text.replace(b" ^ 2", b"^2")  # SCIP cannot read the spaces
-    else:
-        text = _with_all_columns(text, columns)
-    path.write_bytes(text)
+    # SCIP cannot read the spaces in an LP file's "x ^ 2".
+    mended = text.replace(b" ^ 2", b"^2") if style == "lp" else _with_all_columns(text, columns)
+    path.write_bytes(mended)
     return Written(columns, rows)
 
 
@@ -65,7 +63,11 @@ def _with_all_columns(text: bytes, columns: dict[str, Any]) -> bytes:
     listed = set(re.findall(rb"\n +(\S+)", text[start:end]))
     (objective,) = re.findall(rb"\n N +(\S+)", text[:start])
     missing = [name.encode() for name in columns if name.encode() not in listed]
-    return text[:end] + b"".join(b"\n     %b %b 0" % (name, objective) for name in missing) + text[end:]
+    return (
+        text[:end]
+        + b"".join(b"\n     %b %b 0" % (name, objective) for name in missing)
+        + text[end:]
+    )
 
 
 def write_nl(model: ConcreteModel, path: Path, variables: list[Any], mark: str) -> Written:

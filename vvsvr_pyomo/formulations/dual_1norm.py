@@ -1,7 +1,7 @@
 """Brudnak, section IV-A: the dual for p = 1, a quadratic program.
 
-    max  -1/2 sum_ik Gamma_i . Gamma_k K_ik + sum_i y_i . Gamma_i - epsilon sum_i alpha_i
-    s.t. sum_i Gamma_i = 0,   -alpha_i <= Gamma_ij <= alpha_i,   0 <= alpha_i <= C
+max  -1/2 sum_ik Gamma_i . Gamma_k K_ik + sum_i y_i . Gamma_i - epsilon sum_i alpha_i
+s.t. sum_i Gamma_i = 0,   -alpha_i <= Gamma_ij <= alpha_i,   0 <= alpha_i <= C
 """
 
 from pyomo.environ import ConcreteModel, Var

@@ -1,7 +1,7 @@
 """Brudnak, section IV-B: the dual for p = 2, a second-order cone program.
 
-    max  -1/2 sum_ik Gamma_i . Gamma_k K_ik + sum_i y_i . Gamma_i - epsilon sum_i alpha_i
-    s.t. sum_i Gamma_i = 0,   Gamma_i . Gamma_i <= alpha_i^2,   0 <= alpha_i <= C
+max  -1/2 sum_ik Gamma_i . Gamma_k K_ik + sum_i y_i . Gamma_i - epsilon sum_i alpha_i
+s.t. sum_i Gamma_i = 0,   Gamma_i . Gamma_i <= alpha_i^2,   0 <= alpha_i <= C
 """
 
 import numpy as np

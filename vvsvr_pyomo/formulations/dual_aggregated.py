@@ -1,7 +1,7 @@
 """Aggregated SVR: Brudnak's (4) once per output, in one model.
 
-    max  -1/2 sum_ik Gamma_i . Gamma_k K_ik + sum_i y_i . Gamma_i - epsilon sum_ij alpha_ij
-    s.t. sum_i Gamma_i = 0,   |Gamma_ij| <= alpha_ij <= C
+max  -1/2 sum_ik Gamma_i . Gamma_k K_ik + sum_i y_i . Gamma_i - epsilon sum_ij alpha_ij
+s.t. sum_i Gamma_i = 0,   |Gamma_ij| <= alpha_ij <= C
 """
 
 import numpy as np

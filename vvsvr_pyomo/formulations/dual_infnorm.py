@@ -1,8 +1,8 @@
 """Brudnak, section IV-C: the dual for p = infinity, a quadratic program.
 
-    max  -1/2 sum_ik Gamma_i . Gamma_k K_ik + sum_i y_i . Gamma_i
-         - epsilon sum_ij (gamma_ij + gamma*_ij),          where Gamma = gamma - gamma*
-    s.t. sum_i Gamma_i = 0,   sum_j (gamma_ij + gamma*_ij) <= C,   gamma, gamma* >= 0
+max  -1/2 sum_ik Gamma_i . Gamma_k K_ik + sum_i y_i . Gamma_i
+     - epsilon sum_ij (gamma_ij + gamma*_ij),          where Gamma = gamma - gamma*
+s.t. sum_i Gamma_i = 0,   sum_j (gamma_ij + gamma*_ij) <= C,   gamma, gamma* >= 0
 """
 
 import math
@@ -25,7 +25,10 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     star = model.gamma_star = Var(*cells, bounds=(0, None), doc="the negative part of Gamma")
     live = list(compress(parts.cells, parts.mask.flat))
     difference = {cell: gamma[cell] - star[cell] for cell in live}
-    alpha = {i: total(gamma[cell] + star[cell] for cell in row) for i, row in groupby(live, itemgetter(0))}
+    alpha = {
+        i: total(gamma[cell] + star[cell] for cell in row)
+        for i, row in groupby(live, itemgetter(0))
+    }
     if parts.lean:
         # A variable of its own for Gamma leaves a quarter of the quadratic terms.
         model.Gamma = Var(*cells, doc="the coefficients")

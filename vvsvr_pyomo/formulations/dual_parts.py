@@ -10,7 +10,9 @@ from .parts import Column, Parts, combine, combine_all
 from .readings import Optimum, Readings, positive
 
 
-def add_dual_objective(model: ConcreteModel, parts: Parts, G: Sequence[Column], norms: Expr) -> None:
+def add_dual_objective(
+    model: ConcreteModel, parts: Parts, G: Sequence[Column], norms: Expr
+) -> None:
     """max -1/2 tr(G' K G) + tr(Y' G) - epsilon * norms,  subject to  sum_i G_i = 0."""
     parts.refuse_at()
     model.objective = Objective(

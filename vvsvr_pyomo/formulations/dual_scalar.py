@@ -1,7 +1,7 @@
 """Brudnak (4): the classic SVR's dual, which every p gives with one output.
 
-    max  -1/2 sum_ik beta_i beta_k K_ik + sum_i y_i beta_i - epsilon sum_i alpha_i
-    s.t. sum_i beta_i = 0,   |beta_i| <= alpha_i <= C
+max  -1/2 sum_ik beta_i beta_k K_ik + sum_i y_i beta_i - epsilon sum_i alpha_i
+s.t. sum_i beta_i = 0,   |beta_i| <= alpha_i <= C
 """
 
 import numpy as np

@@ -17,7 +17,7 @@ class Features:
 
     @classmethod
     def of(cls, gram: Gram, max_rank: int) -> "Features | None":
-        """Orthogonal features, on which solvers do best. None if more than `max_rank` are needed."""
+        """Orthogonal features, on which solvers do best. None if they exceed `max_rank`."""
         L, pivots, complete = pivoted_cholesky(gram, max_rank, give_up=True)
         if not complete:
             return None

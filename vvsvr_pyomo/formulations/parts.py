@@ -1,4 +1,4 @@
-"""What a builder is handed: the data by the user's row index, and the terms that hold the kernel."""
+"""What a builder is handed: the data by the user's rows, and the terms that hold the kernel."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -8,7 +8,7 @@ from itertools import compress, product
 import numpy as np
 from pyomo.environ import ConcreteModel, Constraint, Expression, Param, RangeSet, Set, Var
 
-from ..arrays import Array
+from ..arrays import Array, Mask
 from ..errors import InputError, TooLargeError
 from ..gram import Gram, KernelGram
 from ..problems.form import StandardForm
@@ -46,7 +46,7 @@ class Parts:
     at: Array | None = None
     output_scaling: Scaling | None = None
     lean: bool = False
-    live: Array | None = None
+    live: Mask | None = None
     factor: Features | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
@@ -81,7 +81,11 @@ class Parts:
     @cached_property
     def mask(self) -> Array:
         """1 for each coefficient that is in the model."""
-        return np.ones((len(self.centers), self.form.n_outputs)) if self.live is None else 1.0 * self.live
+        return (
+            np.ones((len(self.centers), self.form.n_outputs))
+            if self.live is None
+            else 1.0 * self.live
+        )
 
     def declare(self, model: ConcreteModel, *parameters: str) -> None:
         """Add the index sets, and the named ones of the mutable `C`, `epsilon` and `D`."""
@@ -118,7 +122,10 @@ class Parts:
             K = self.center_gram.whole()
             if self.live is not None:
                 used = zip(columns, self.live.T)
-                return total(self.hessian_form(K[np.ix_(u, u)], [list(compress(variables(x), u))]) for x, u in used)
+                return total(
+                    self.hessian_form(K[np.ix_(u, u)], [list(compress(variables(x), u))])
+                    for x, u in used
+                )
             return self.hessian_form(with_negative(K) if stacked else K, columns)
         L = self.features(model, self.center_gram).L
         cells = list(product(model.features, self.outputs))
@@ -126,7 +133,10 @@ class Parts:
         model.factor = Constraint(
             model.features,
             model.outputs,
-            rule={(k, j): model.z[k, j] - combine(L[:, k] * self.mask[:, j], columns[j]) == 0 for k, j in cells},
+            rule={
+                (k, j): model.z[k, j] - combine(L[:, k] * self.mask[:, j], columns[j]) == 0
+                for k, j in cells
+            },
             doc="z = L' G",
         )
         return squares(model.z.values())

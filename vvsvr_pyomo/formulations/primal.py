@@ -65,10 +65,13 @@ def _add_tube(model: ConcreteModel, parts: Parts) -> None:
         widths = {i: r[i] - xi[i] == epsilon for i in model.samples}
         model.width = Constraint(model.samples, rule=widths, doc="radius = epsilon + xi")
         halves = (model.delta, model.delta_star)
-        index, rows = model.samples, {
-            i: squares(half[i, j] for half in halves for j in parts.outputs) - r[i] ** 2 <= 0
-            for i in model.samples
-        }
+        index, rows = (
+            model.samples,
+            {
+                i: squares(half[i, j] for half in halves for j in parts.outputs) - r[i] ** 2 <= 0
+                for i in model.samples
+            },
+        )
     model.tube = Constraint(index, rule=rows, doc="the norm of the error is at most epsilon + xi")
 
 

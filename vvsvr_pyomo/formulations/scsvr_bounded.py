@@ -1,7 +1,7 @@
 """Drezet and Harrison (4), (5): SCSVR as a quadratic program with bounds alone.
 
-    min  beta' K beta + C |y - K beta - b|^2 + D sum_i (alpha_i + alpha*_i),   beta = alpha - alpha*
-    s.t. alpha, alpha* >= 0
+min  beta' K beta + C |y - K beta - b|^2 + D sum_i (alpha_i + alpha*_i),   beta = alpha - alpha*
+s.t. alpha, alpha* >= 0
 """
 
 from pyomo.environ import ConcreteModel, Expression

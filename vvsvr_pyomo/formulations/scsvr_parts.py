@@ -50,8 +50,9 @@ def add_bias(model: ConcreteModel, parts: Parts, beta: Sequence[Column]) -> None
 def fitted_values(model: ConcreteModel, parts: Parts, beta: Sequence[Column]) -> Fitted:
     """(K beta)_i + b by (i, j); as L z + b where `kernel_form` has factored the whole of K."""
     form = parts.form
+    columns: Sequence[Column]
     if parts.factor is not None and form.allowed is None:
-        matrix, columns = parts.factor.L, list(parts.columns(model.z))
+        matrix, columns = parts.factor.L, parts.columns(model.z)
     else:
         parts.check_size(2 * form.Y.size * len(parts.centers))
         matrix, columns = form.gram.rows(form.centers).T, beta
@@ -59,7 +60,9 @@ def fitted_values(model: ConcreteModel, parts: Parts, beta: Sequence[Column]) ->
     return dict(zip(parts.cells, values))
 
 
-def add_least_squares(model: ConcreteModel, parts: Parts, beta: Sequence[Column], penalty: Expr) -> None:
+def add_least_squares(
+    model: ConcreteModel, parts: Parts, beta: Sequence[Column], penalty: Expr
+) -> None:
     """min tr(beta' K beta) + C |y - K beta - b|^2 + penalty."""
     if parts.gram == "auto":
         parts.factored = not _is_well_conditioned(parts)
@@ -81,7 +84,9 @@ def _is_well_conditioned(parts: Parts) -> bool:
 def _design(parts: Parts) -> tuple[Array, Array]:
     """[K 1] and Y, with each row scaled by the root of its weight."""
     form, roots = parts.form, np.sqrt(parts.form.weights)[:, None]
-    return roots * np.column_stack([form.gram.rows(form.centers).T, np.ones(form.n_rows)]), roots * form.Y
+    return roots * np.column_stack(
+        [form.gram.rows(form.centers).T, np.ones(form.n_rows)]
+    ), roots * form.Y
 
 
 def _expanded_errors(model: ConcreteModel, parts: Parts, beta: Sequence[Column]) -> Expr:
@@ -92,7 +97,11 @@ def _expanded_errors(model: ConcreteModel, parts: Parts, beta: Sequence[Column])
     parts.check_size(len(beta) * A.shape[1] ** 2)
     unknowns = [[*variables(beta[j]), model.b[j]] for j in parts.outputs]
     linear = combine_all(-2 * A.T @ Y, unknowns)
-    return parts.hessian_form(A.T @ A, unknowns, model.C) + model.C * linear + model.C * float((Y**2).sum())
+    return (
+        parts.hessian_form(A.T @ A, unknowns, model.C)
+        + model.C * linear
+        + model.C * float((Y**2).sum())
+    )
 
 
 def _lifted_errors(model: ConcreteModel, parts: Parts, beta: Sequence[Column]) -> Expr:
@@ -136,4 +145,6 @@ def scsvr_solution(at: Optimum) -> Readings:
     values = {"b": at.b, "z": at.weights(at.G), "residual": at.E, "xi": at.form.loss.excess(at.E)}
     gradient = at.form.gram.times(2 * at.G - at.Z)
     duals = {"error": at.Z, "factor": at.weights(2 * at.G - at.Z), "split": gradient}
-    return Readings(split_values(at) | values, duals | {"above": positive(at.Z), "below": -positive(-at.Z)})
+    return Readings(
+        split_values(at) | values, duals | {"above": positive(at.Z), "below": -positive(-at.Z)}
+    )

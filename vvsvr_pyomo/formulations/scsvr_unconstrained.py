@@ -1,6 +1,6 @@
 """Drezet and Harrison, section 2.2: the l2 variant, with no constraints and no sparsity.
 
-    min  beta' K beta + C |y - K beta - b|^2 + D |beta|^2
+min  beta' K beta + C |y - K beta - b|^2 + D |beta|^2
 """
 
 from pyomo.environ import ConcreteModel, Var

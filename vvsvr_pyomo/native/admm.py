@@ -5,6 +5,7 @@ single precision, or of a shorter factor, and the fixed point is still exact.
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import lapack
@@ -17,19 +18,36 @@ from .prox import Prox
 
 STEPS_PER_BATCH = 10
 MEMORY = 20
-import os
-
-RHO=float(os.environ.get("RHO",.3))
-from .newton import STATS
+RELAXATION = 1.6
 
 
-def admm_iterates(
-    gram: Gram, Y: Array, prox: Prox, start: Candidate, rho: float
-) -> Iterator[tuple[Candidate, Candidate, float]]:
-    """After each batch of steps: the sparse iterate, the smooth one, and rho.
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Where some steps have led. The smooth iterate predicts well long before the sparse one."""
 
-    The smooth iterate predicts well long before the sparse one does.
-    """
+    sparse: Candidate
+    smooth: Candidate
+    errors: Array
+    residual: float
+    rho: float
+
+
+def first_rho(gram: Gram, prox: Prox, errors: Array) -> float:
+    """As if every row were at its bound, in the direction of its error."""
+    if prox.loss.power == 2:
+        return float(1 / (2 * prox.cost.mean()))
+    bounded = prox(errors * 1e3 * prox.cost / (np.abs(errors).mean() + 1e-100), 0.0)[0]
+    return _balanced_rho(gram, errors, float(np.linalg.norm(bounded)), free_share=0)
+
+
+def _balanced_rho(gram: Gram, errors: Array, coef_norm: float, free_share: float) -> float:
+    """ADMM is quickest with rho near |E| / |G|: a third of it if all support is at its bound."""
+    rho = (0.3 + free_share**2) * float(np.linalg.norm(errors)) / max(coef_norm, 1e-100)
+    return max(rho, 1e-11 * float(gram.diagonal.sum()), 1e-100)
+
+
+def admm_batches(gram: Gram, Y: Array, prox: Prox, start: Candidate, rho: float) -> Iterator[Batch]:
+    """It never stops by itself. When rho proves far off, the inverse is made anew."""
     X, bias, G = start.coef, start.bias, start.coef
     errors = (Y - bias - gram.times(X)) * G.any()
     for changes_left in range(8, -1, -1):
@@ -39,7 +57,6 @@ def admm_iterates(
         T = G + errors / rho
         accelerate = Anderson(T.size)
         while True:
-            STATS["admm"]+=10
             anchor, anchor_bias = X, bias
             offset = Y - bias - gram.times(anchor) - rho * anchor
             imbalance = anchor.sum(axis=0) / unit_response.sum()
@@ -52,30 +69,31 @@ def admm_iterates(
                 X = anchor + inverse(rhs - shift) - unit_response * imbalance
                 bias = anchor_bias + shift + imbalance
                 residual = X - G
-                T = accelerate((T + 1.6 * residual).ravel(), residual.ravel()).reshape(T.shape)
-            yield Candidate(G, bias), Candidate(X, bias, G), rho
-            wanted = balanced_rho(errors, max(np.linalg.norm(G), np.linalg.norm(X)), len(Y))
-            wanted = max(wanted, 1e-11 * gram.diagonal.sum())
-            if os.environ.get("DBG"): print("rho",rho,wanted)
-            if changes_left and not 1 / 5 < wanted / rho < 5:
+                T = accelerate((T + RELAXATION * residual).ravel(), residual.ravel()).reshape(
+                    T.shape
+                )
+            distance = float(np.linalg.norm(residual)) + 1e-300
+            yield Batch(Candidate(G, bias), Candidate(X, bias, G), errors, distance, rho)
+            fill = prox.loss.dual_norm(G) / prox.cost
+            bounded = np.count_nonzero(fill > 0.999) * (prox.loss.power == 1)
+            coef_norm = float(max(np.linalg.norm(G), np.linalg.norm(X)))
+            wanted = _balanced_rho(
+                gram, errors, coef_norm, 1 - bounded / max(int(np.count_nonzero(fill)), 1)
+            )
+            if changes_left and not 1 / 3 < wanted / rho < 3:
                 rho = float(np.clip(wanted, rho / 1000, rho * 1000))
                 break
 
 
-def balanced_rho(errors: Array, coef_norm: float, rows: int) -> float:
-    """ADMM is quickest when rho is a fraction of the size of the errors over that of G."""
-    return RHO * float(np.linalg.norm(errors)) / max(coef_norm, 1e-100)
-
-
 def _shifted_inverse(gram: Gram, rho: float) -> Callable[[Array], Array]:
     """Nearly the map V -> (K + rho I)^-1 V."""
-    precision = np.float32 if gram.diagonal.sum() < 2e6 * rho < 1e20 else np.float64
     if isinstance(gram, FactorGram):
         tails = np.cumsum(np.einsum("ij,ij->j", gram.L, gram.L)[::-1])
         L = gram.L[:, : max(np.count_nonzero(tails > 0.05 * rho), 1)]
         values, vectors = np.linalg.eigh(L.T @ L)
         half = L @ (vectors / np.sqrt(values.clip(0) + rho))
         return lambda V: (V - half @ (V.T @ half).T) / rho
+    precision: type = np.float32 if gram.diagonal.sum() < 2e6 * rho < 1e20 else np.float64
     try:
         factor = cholesky(add_to_diagonal(gram.whole().astype(precision), rho))
     except np.linalg.LinAlgError:

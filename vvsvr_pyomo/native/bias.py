@@ -40,7 +40,7 @@ def loss_bias(
 
     if (initial := gap(first)) <= 1e-10:
         return start.bias
-    effort = Effort(1e-8, 1e-10, steps=6 if initial < 1e-6 else 300)
+    effort = Effort(1e-8, 1e-10, steps=2 if initial < 1e-6 else 300)
     size = np.abs(first.coef).max() or form.cost.mean()
     sigma = size / norms[rows].mean() / np.clip(100 * initial, 1e-6, 1)
     iterates = Newton(alone.gram, alone.Y, Prox(loss, alone.cost)).iterates(first, sigma)

@@ -22,6 +22,9 @@ def cholesky_solve(factor: Array, rhs: Array) -> Array:
 
 
 def cholesky_inverse(factor: Array, overwrite: bool = False) -> Array:
+    if len(factor) < 150:
+        half = lapack.dtrtri(factor, lower=True)[0]
+        return (half.T @ half).astype(factor.dtype, copy=False)
     potri = lapack.spotri if factor.dtype == np.float32 else lapack.dpotri
     with blas_threads_for(factor.size):
         inverse = potri(factor, lower=True, overwrite_c=overwrite)[0]

@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from scipy.linalg import block_diag, lapack
+from scipy.linalg import block_diag, lapack, qr
 
 from ..arrays import Array
 from ..gram import submatrix
@@ -50,7 +50,9 @@ def _iterates(regression: Regression) -> Iterator[Candidate | None]:
     y, cost, tube = form.Y[:, 0], form.cost[:, 0], np.full(rows, form.loss.epsilon)
     if form.lasso:
         design = np.hstack([design, np.eye(size + 1, size)])
-        y, cost, tube = (np.append(v, np.full(size, x)) for v, x in ((y, 0), (cost, form.D), (tube, 0)))
+        y, cost, tube = (
+            np.append(v, np.full(size, x)) for v, x in ((y, 0), (cost, form.D), (tube, 0))
+        )
     else:
         add_to_diagonal(hessian[:size, :size], 2 * form.D)
 
@@ -78,7 +80,13 @@ class _System:
     """The Newton equations at one point, with each row's six unknowns eliminated."""
 
     def __init__(
-        self, design: Array, hessian: Array, root: Callable[[], Array], x: Array, multipliers: Array, slacks: Array
+        self,
+        design: Array,
+        hessian: Array,
+        root: Callable[[], Array],
+        x: Array,
+        multipliers: Array,
+        slacks: Array,
     ) -> None:
         self._design, self._hessian, self._x = design, hessian, x
         self._multipliers, self._slacks = multipliers, slacks
@@ -91,7 +99,7 @@ class _System:
         if failed or (self._factor.diagonal() ** 2 < 1e-9 * normal.diagonal()).any():
             # The normal equations have lost their digits; QR gives the same factor without them.
             stacked = np.hstack([weighted, root(), 1e-15 * np.diag(np.sqrt(normal.diagonal()))])
-            self._factor = np.linalg.qr(stacked.T, mode="r").T
+            self._factor = qr(stacked.T, mode="raw", overwrite_a=True, check_finite=False)[1].T
 
     def direction(self, products: Array | float) -> tuple[Array, Array, Array]:
         """Steps in x, the multipliers and the slacks, towards these complementarity products."""
@@ -115,5 +123,7 @@ class _System:
         return dx, d_multipliers, d_slacks
 
 
-def _longest_step(multipliers: Array, d_multipliers: Array, slacks: Array, d_slacks: Array) -> float:
+def _longest_step(
+    multipliers: Array, d_multipliers: Array, slacks: Array, d_slacks: Array
+) -> float:
     return 1 / max(1.0, (-d_multipliers / multipliers).max(), (-d_slacks / slacks).max())

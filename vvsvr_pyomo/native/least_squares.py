@@ -21,7 +21,6 @@ from .newton import Newton, best_iterate, line_search
 from .prox import Prox
 from .regression import Regression
 
-SL=1
 
 def solve_least_squares(regression: Regression, start: Candidate, effort: Effort) -> Candidate:
     if effort.rough:
@@ -94,7 +93,7 @@ def _lasso(Q: Array, c: Array, weight: float, start: Array, effort: Effort) -> A
 
     prox = Prox(Loss(weight, entrywise=c.shape[1] == 1), np.full((len(Q), 1), np.inf))
     first = Candidate(start, np.zeros(c.shape[1]))
-    sigma = SL * max(np.abs(start).max(), 0.1) / weight
+    sigma = max(np.abs(start).max(), 0.1) / weight
     iterates = Newton(DenseGram(Q), c, prox, with_bias=False).iterates(first, sigma)
     closer = replace(effort, target=effort.target / 2, enough=effort.enough / 2)
     return best_iterate(iterates, violation, first, closer).coef

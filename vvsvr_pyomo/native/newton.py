@@ -11,7 +11,6 @@ import math
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import TypeVar
 
 import numpy as np
 
@@ -24,10 +23,6 @@ from .newton_system import NewtonSystem
 from .prox import Jacobian, Prox, ProxResult
 
 MAX_INNER_STEPS = 40
-Trial = TypeVar("Trial")
-GROW=5;ETA=.01;LS=.1;GENTLE=2;PRED=100;SKIP=.1
-STATS={"steps":0,"admm":0,"rounds":0}
-import os
 
 
 class Newton:
@@ -63,13 +58,15 @@ class Newton:
                 continue
             V, bias, center = point.V, point.bias, Z
             yield Candidate(V * (Z != 0) if exact_zeros else V, bias)
-            sigma *= 2*GROW if steps <= 2 else GROW if steps <= 6 else 2 if steps < MAX_INNER_STEPS else 0.1
+            # The easier this iteration was, the longer the next may be.
+            sigma *= (
+                10 if steps <= 2 else 5 if steps <= 6 else 2 if steps < MAX_INNER_STEPS else 0.1
+            )
 
     def _point(self, V: Array, bias: Array) -> "_Point":
         return _Point(V, bias, self.Y - bias - self.gram.times(V))
 
     def _step(self, jacobian: Jacobian, sigma: float, F: Array, Z: Array) -> tuple[Array, Array]:
-        STATS["steps"]+=1
         return NewtonSystem(self.gram, jacobian, sigma, self._tau, F, self._ones @ Z).solve()
 
     def _leap(self, point: "_Point", center: Array, sigma: float) -> tuple["_Point", Array | None]:
@@ -79,7 +76,7 @@ class Newton:
         a gentle sigma, where the coefficients have their say.
         """
         prox, (V, E) = self.prox, (point.V, point.E)
-        gentle = GENTLE * np.abs(V).max() / max(np.abs(E).mean(), 1e-100)
+        gentle = 2 * np.abs(V).max() / max(np.abs(E).mean(), 1e-100)
         if not 0 < 3 * gentle < sigma:
             return point, None
         Z = prox(V + gentle * E, gentle)[0]
@@ -91,10 +88,9 @@ class Newton:
         landed = self._point(Z + X, point.bias + d)
         Z = prox(landed.V + gentle * landed.E, gentle)[0]
         before, after = inner(residual, residual), inner(Z - landed.V, Z - landed.V)
-        if os.environ.get("DBG"): print(f"  leap {sigma:.1e} {before:.1e} {after:.1e}")
-        if after < SKIP * before:
+        if after < 0.1 * before:
             return landed, Z
-        return landed if after < PRED * before else point, None
+        return landed if after < 100 * before else point, None
 
     def _minimise(
         self, point: "_Point", center: Array, sigma: float
@@ -109,14 +105,14 @@ class Newton:
             KdV = self.gram.times(dV)
             dF = KdV + d
             fixed, growth = inner(V, KdV), inner(dV, KdV)
-            decrement = inner(residual, KdV) + self._ones @ Z @ d
+            decrement = inner(residual, KdV) + float(self._ones @ Z @ d)
             t, (Z, jacobian) = line_search(self.prox, T, sigma, dF, fixed, growth, decrement)
             V, bias, T = V + t * dV, bias + t * d, T - t * sigma * dF
             moved, left = inner(Z - center, Z - center), inner(Z - V, Z - V)
-            if os.environ.get("DBG"): print(f"  sigma {sigma:.1e} t {t:.3f} dec {decrement:.2e} moved {moved/sigma:.2e} left {left/sigma:.2e} nz {np.count_nonzero(Z.any(axis=1))}")
-            if (t == 1 and left <= ETA * moved) or decrement <= 1e-3 * ETA * moved / sigma:
+            if (t == 1 and left <= 1e-2 * moved) or decrement <= 1e-5 * moved / sigma:
                 break
-            yield None
+            if steps < MAX_INNER_STEPS:
+                yield None
         return _Point(V, bias, (T - center) / sigma), Z, steps
 
 
@@ -139,7 +135,7 @@ def line_search(
     for _ in range(40):
         moved = prox(T - t * sigma * dF, sigma)
         slope = fixed + t * growth - inner(moved[0], dF)
-        if decrement <= 0 or (slope if t == 1 else abs(slope)) <= LS * decrement:
+        if decrement <= 0 or (slope if t == 1 else abs(slope)) <= 0.1 * decrement:
             break
         # False position, halving the end that is kept twice (the Illinois rule).
         if slope > 0:
@@ -163,7 +159,6 @@ def best_iterate(
     for candidate in islice(iterates, effort.steps):
         if candidate is not None:
             value = score(candidate)
-            if os.environ.get("DBG"): print("score",value)
             stalled = 0 if value < 0.5 * least else stalled + 1
             if value < least:
                 best, least = candidate, value

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, Indices, evenly_spaced
+from ..arrays import Array, Indices, Mask, evenly_spaced
 from ..gram import DenseGram, pivoted_cholesky
 from ..problems.certificate import inner
 from ..problems.form import Candidate, StandardForm
@@ -13,7 +13,6 @@ from ..problems.kkt import pressure
 from ..problems.loss import row_norms
 
 FIRST_ROWS = 32
-VERGE=.2;STOP=.003
 
 
 def first_rows(form: StandardForm) -> Indices:
@@ -31,7 +30,7 @@ class Prices:
     form: StandardForm
     pressure: Array  # positive where a row should be a support vector
     directions: Array  # which way each row pulls its coefficient
-    outside: Array  # true for the rows that are not in the working set
+    outside: Mask  # true for the rows that are not in the working set
     gap: float  # what those rows add to the relative gap
 
     @classmethod
@@ -40,7 +39,9 @@ class Prices:
         errors = form.Y - candidate.bias
         errors -= fitted
         by_entry, directions = pressure(form, candidate, errors)
-        by_row = by_entry[:, 0] if by_entry.shape[1] == 1 else row_norms(by_entry + 1, np.inf)[:, 0] - 1
+        by_row = (
+            by_entry[:, 0] if by_entry.shape[1] == 1 else row_norms(by_entry + 1, np.inf)[:, 0] - 1
+        )
         outside = np.ones(form.n_rows, bool)
         outside[rows] = False
         if form.lasso:
@@ -66,7 +67,7 @@ class Prices:
     @property
     def verge(self) -> float:
         """A row with more pressure than this may well be a support vector after the next round."""
-        return -float(np.clip(VERGE * self.worst, 2e-4, 0.02))
+        return -float(np.clip(0.2 * self.worst, 2e-4, 0.02))
 
     def newcomers(self, count: int, care: int) -> Indices:
         """Up to `count` rows to add, chosen from about `care` times as many.
@@ -88,7 +89,8 @@ class Prices:
         novelty = 1 - K * K
         np.fill_diagonal(novelty, 0)
         scores = np.maximum(self.pressure[pool], 0.01 * (self.pressure[pool] - self.verge))
-        least, chosen = STOP * scores.max(), []
+        least = 0.003 * scores.max()
+        chosen: list[np.intp] = []
         while len(chosen) < count and scores[best := scores.argmax()] > least:
             chosen.append(best)
             scores *= novelty[best]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, Indices
+from ..arrays import Array, Indices, Mask
 from ..problems.loss import Loss, row_norms
 
 TINY = 1e-300
@@ -100,7 +100,7 @@ def _water_level(sizes: Array, volume: Step) -> Array:
     return tails.max(axis=0)[:, None]
 
 
-def _tied_signs(T: Array, tied: Array, candidates: Array) -> tuple[Indices, Array, Array]:
+def _tied_signs(T: Array, tied: Array, candidates: Mask) -> tuple[Indices, Array, Array]:
     """Rows with several tied entries, their unit sign vectors, and the entries tied alone."""
     counts = tied @ np.ones((T.shape[1], 1))
     rows = (candidates & (counts > 1)).nonzero()[0]
@@ -159,7 +159,7 @@ def _any_norm(T: Array, radius: Step, cost: Array, loss: Loss) -> ProxResult:
     return G, jacobian
 
 
-def _split(sizes: Array, radius: Array, cost: Array, p: float) -> tuple[Array, Array, Array]:
+def _split(sizes: Array, radius: Array, cost: Array, p: float) -> tuple[Array, Array, Mask]:
     """Split each column of `sizes` into g + v, with log g = s + (p - 1) log v.
 
     The number s is the least at which |v|_p falls to `radius` or |g|_q rises to `cost`; the third

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from ..arrays import Indices, evenly_spaced
-from ..gram import low_rank
+from ..gram import low_rank, thin_rank
 from ..problems.form import Candidate, Normalisation, StandardForm
 from ..resources import Clock, memory_bytes
-from .dual import max_rank, solve_dual
+from .dual import solve_dual
 from .effort import Effort
 from .sparse import solve_sparse
 
@@ -26,7 +26,7 @@ class BuiltIn:
         if floats < 1e7 or 8 * floats < memory_bytes():
             return True
         sample = form.gram.subset(evenly_spaced(form.n_rows, 8000))
-        return not form.lasso and low_rank(sample, int(0.8 * max_rank(rows))) is not None
+        return not form.lasso and low_rank(sample, int(0.8 * thin_rank(rows))) is not None
 
     def solve(self, form: StandardForm, start: Candidate | None, effort: Effort) -> Candidate:
         return (solve_sparse if form.D else solve_dual)(form, start, effort)

@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import svd
 
-from ..gram import FactorGram
+from ..gram import FactorGram, held
 from ..problems.form import Candidate, StandardForm
-from .dual import held
 from .effort import Effort
 from .least_deviations import solve_least_deviations
 from .least_squares import solve_least_squares

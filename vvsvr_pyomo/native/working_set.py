@@ -8,9 +8,8 @@ import numpy as np
 
 from ..arrays import Indices, evenly_spaced
 from ..errors import TimeLimitError, TooLargeError
-from ..gram import DenseGram, low_rank
+from ..gram import DenseGram, low_rank, thin_rank
 from ..problems.form import Candidate, StandardForm
-from .dual import max_rank
 from .effort import Effort
 from .pricing import FIRST_ROWS, Prices, first_rows
 
@@ -20,7 +19,8 @@ MAX_CACHED_ROWS = 2048
 SCOUTED_ROWS = 3000
 # A row leaves the working set at most this often, so the loop cannot cycle.
 MAX_DROPS = 3
-GR=.6;GS=1.5;STUB=.55;ADD=45;LOOSE=.003;CARE=3;SCOUT=.3
+# A misfit that keeps more than this share from one round to the next is taken for noise.
+STUBBORN = 0.55
 
 
 class Subsolver(Protocol):
@@ -77,19 +77,25 @@ class _Loop:
             if whole or clock.expired:
                 return candidate
             prices = Prices.of(form, candidate, self.rows)
-            clock.report(f"{len(self.rows):,} rows in the working set, {len(prices.violators):,} outside want in")
+            clock.report(
+                f"{len(self.rows):,} rows in the working set, {len(prices.violators):,} violators"
+            )
             if prices.gap <= self.effort.enough / 10 and not self.effort.rough:
                 return candidate
             self._revise(candidate, prices)
-            if scouting and (prices.worst < SCOUT or len(self.rows) > form.n_rows / 20):
-                self.rows = self.rows if len(self.rows) < form.n_rows else np.flatnonzero(~prices.outside)
+            if scouting and (prices.worst < 0.3 or len(self.rows) > form.n_rows / 20):
+                self.rows = (
+                    self.rows if len(self.rows) < form.n_rows else np.flatnonzero(~prices.outside)
+                )
                 return candidate
 
     def _solve(self) -> Candidate:
         form, rows, last = self.form, self.rows, self._candidate
         self._check_fits(len(rows))
         try:
-            found = self.subsolver.solve(form.restricted(rows), last and form.narrow(last, rows), self.effort)
+            found = self.subsolver.solve(
+                form.restricted(rows), last and form.narrow(last, rows), self.effort
+            )
         except TimeLimitError:
             if last is None or not self.effort.clock.expired:
                 raise
@@ -101,14 +107,16 @@ class _Loop:
         """Choose the next round's rows, and how exactly to solve on them."""
         form, rows, effort = self.form, self.rows, self.effort
         distance = prices.worst * (1 if form.lasso else form.loss.epsilon)
-        rough = effort.rough and prices.worst > LOOSE
-        self.effort = replace(effort, rough=rough, distance=max(distance, effort.distance / 10, 1e-4))
+        rough = effort.rough and prices.worst > 0.003
+        self.effort = replace(
+            effort, rough=rough, distance=max(distance, effort.distance / 10, 1e-4)
+        )
 
         # On smooth data the misfit collapses from round to round. On noisy data it stays, and
         # most of the violators will be support vectors.
         stays = 0 if form.lasso else prices.misfit / max(self._misfit, 1e-300)
         self._misfit, violators = prices.misfit, len(prices.violators)
-        noisy = stays > STUB and violators > form.n_rows / 5 and len(rows) > form.n_rows / 16
+        noisy = stays > STUBBORN and violators > form.n_rows / 5 and len(rows) > form.n_rows / 16
         if noisy and self.subsolver.takes(form, form.n_rows):
             self.rows = np.arange(form.n_rows)
             return
@@ -118,8 +126,9 @@ class _Loop:
         kept = used | (prices.pressure[rows] > prices.verge) | (self._drops[rows] >= MAX_DROPS)
         kept[prices.pressure[rows].argmax()] = True
         self._drops[rows[~kept]] += 1
-        count = max(ADD if self.subsolver.quick else 30, int((GS if stays > STUB else GR) * used.sum()))
-        self.rows = np.union1d(rows[kept], prices.newcomers(count, CARE if self.subsolver.quick else 20))
+        fewest, care = (45, 3) if self.subsolver.quick else (30, 20)
+        count = max(fewest, int((1.5 if stays > STUBBORN else 0.6) * used.sum()))
+        self.rows = np.union1d(rows[kept], prices.newcomers(count, care))
 
     def _check_fits(self, rows: int) -> None:
         if not self.subsolver.takes(self.form, rows):
@@ -132,4 +141,4 @@ class _Loop:
 def _with_cached_kernel(form: StandardForm) -> StandardForm:
     if form.n_rows <= MAX_CACHED_ROWS:
         return replace(form, gram=DenseGram(form.gram.whole()))
-    return replace(form, gram=low_rank(form.gram, max_rank(form.n_rows) // 2) or form.gram)
+    return replace(form, gram=low_rank(form.gram, thin_rank(form.n_rows) // 2) or form.gram)

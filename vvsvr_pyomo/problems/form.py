@@ -1,6 +1,6 @@
 """The one form that all four problems share, and on which every algorithm works:
 
-    minimise  h tr(G' K G) + sum_i C w_i loss(Y_i - (K G)_i - b) + D penalty(G)
+minimise  h tr(G' K G) + sum_i C w_i loss(Y_i - (K G)_i - b) + D penalty(G)
 """
 
 from dataclasses import dataclass, replace

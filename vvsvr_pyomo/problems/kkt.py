@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array, Indices
+from ..arrays import Array, Indices, Mask
 from ..gram import Gram
 from .certificate import dual_point
 from .form import Candidate, StandardForm
@@ -36,11 +36,13 @@ def pruned(form: StandardForm, candidate: Candidate, errors: Array) -> Candidate
     sizes = row_norms(coef, 2) if form.lasso else form.loss.dual_norm(coef)
     slack = -pressure(form, candidate, errors)[0]
     usual = np.abs(errors).mean() / max(form.gram.diagonal.max(), 1e-100) if form.lasso else 0
-    coef = _moved_onto(form.gram, coef, sizes >= np.maximum(slack, 1e-300) * max(sizes.max(), usual))
+    coef = _moved_onto(
+        form.gram, coef, sizes >= np.maximum(slack, 1e-300) * max(sizes.max(), usual)
+    )
     return replace(candidate, coef=coef) if form.D else Candidate(coef, candidate.bias)
 
 
-def _moved_onto(gram: Gram, coef: Array, kept: Array) -> Array:
+def _moved_onto(gram: Gram, coef: Array, kept: Mask) -> Array:
     """Coefficients on the kept entries alone, with the same fitted values on their rows.
 
     Merely zeroing the noise would push margin rows out of the tube, at a cost of C per unit.
@@ -60,11 +62,11 @@ def near_support(form: StandardForm, candidate: Candidate, errors: Array) -> Ind
     """The rows that are support vectors by their errors, or on the verge of it."""
     if form.D and not form.lasso:
         return form.centers
-    near = (pressure(form, candidate, errors)[0] > -1e-2).any(axis=1)[form.centers]
+    near = pressure(form, candidate, errors)[0][form.centers].max(axis=1) > -1e-2
     return form.centers[near] if near.any() and (form.D or form.loss.epsilon) else form.centers
 
 
-def at_bound(form: StandardForm, Z: Array, errors: Array) -> Array:
+def at_bound(form: StandardForm, Z: Array, errors: Array) -> Mask:
     """Where |Z_i|_q = C w_i, for a linear loss; by complementarity, so that noise is no matter."""
     room = 1 - form.loss.dual_norm(Z) / form.cost
     norms = form.loss.norm(errors)
@@ -106,5 +108,7 @@ def conditions(form: StandardForm, candidate: Candidate, errors: Array) -> Condi
         outside = norms - loss.epsilon
         off_margin = np.maximum(np.where(bounded, 0, outside), np.where(used, -outside, 0))
         violation = np.maximum(off_margin, np.where(used, norms - along, 0))
-        states = np.where(bounded.any(axis=1), "bounded", np.where(used.any(axis=1), "margin", "inside"))
+        states = np.where(
+            bounded.any(axis=1), "bounded", np.where(used.any(axis=1), "margin", "inside")
+        )
     return Conditions(states, sizes.max(axis=1), norms.max(axis=1), violation.max(axis=1))

@@ -70,7 +70,9 @@ def run(
             with _with_options(solver.instance(), ours, theirs) as instance:
                 results = _solve(instance, model, solver.given is not None, tee=tee, **keywords)
         except subprocess.TimeoutExpired as error:
-            raise TimeLimitError(f"{solver.name} hung, and was killed at its time limit.") from error
+            raise TimeLimitError(
+                f"{solver.name} hung, and was killed at its time limit."
+            ) from error
         except Exception as error:  # each interface raises its own, and its maker's
             if suffixes and _NO_DUALS.search(f"{error!r}"):
                 left = seconds - (time.perf_counter() - started)
@@ -80,7 +82,9 @@ def run(
             raise fault(f"{solver.name} {cause}: {str(error).strip().rstrip('.')}.") from error
         condition = str(results.solver.termination_condition)
         late = condition == "maxTimeLimit" or time.perf_counter() - started >= seconds
-        ending: Ending = "converged" if condition in _CONVERGED else "time_limit" if late else "stopped"
+        ending: Ending = (
+            "converged" if condition in _CONVERGED else "time_limit" if late else "stopped"
+        )
         if condition in _NO_POINT or not len(results.solution) or not results.solution[0].variable:
             if ending == "time_limit":
                 raise TimeLimitError(

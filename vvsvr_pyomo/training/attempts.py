@@ -41,7 +41,15 @@ def best_attempt(
             # Leave the next attempt a chance if this one stalls.
             seconds = min(seconds, max(patience(solver, model, kind), 0.6 * seconds))
         try:
-            ran = run(model, solver, kind, facts.options | attempt, settings.options, seconds, settings.tee)
+            ran = run(
+                model,
+                solver,
+                kind,
+                facts.options | attempt,
+                settings.options,
+                seconds,
+                settings.tee,
+            )
         except SolverError as error:
             failure = error
             if isinstance(error, LicenceLimitError):

@@ -33,7 +33,7 @@ class Audit:
         integers: Iterable[tuple[Any, float]],
     ) -> "Audit":
         """`rows` are (name, value, lower, upper), for constraints and variables alike."""
-        misses = [(_violation(*row), name) for name, *row in rows]
+        misses = [(_violation(number, low, high), name) for name, number, low, high in rows]
         misses += [(abs(number - round(number)), name) for name, number in integers]
         violation, where = max(misses, key=lambda miss: miss[0], default=(0.0, ""))
         return cls(objective, violation, str(where))
@@ -73,7 +73,9 @@ def edited_result(
         estimates = {"multiplier": point.bias}
         # The rows' states are in their multipliers; `coef` is only one way to write W.
         Z = row_multipliers(readings, form)
-        point = point if Z is None else Candidate(_without_noise(form, Z / (2 * form.h)), point.bias)
+        point = (
+            point if Z is None else Candidate(_without_noise(form, Z / (2 * form.h)), point.bias)
+        )
     else:
         coef = _without_noise(form, point.coef)
         point = replace(point, coef=coef)

@@ -99,5 +99,5 @@ def _fit(
 
 def _on_budget(form: StandardForm, count: int) -> StandardForm:
     # The solvers on given centers need some penalty; this one changes no digit that is reported.
-    penalty = {} if form.D else {"D": 1e-9, "penalty": "l1"}
-    return replace(form, allowed=greedy_centers(form, count), **penalty)
+    form = form if form.D else replace(form, D=1e-9, penalty="l1")
+    return replace(form, allowed=greedy_centers(form, count))

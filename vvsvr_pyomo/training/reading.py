@@ -46,7 +46,10 @@ def read_solution(
     foreign = f"{solution_path} is truncated, or solves another model than {exported_path}"
     with FORMAT.reading(companion) as content, one_blas_thread():
         recipe = read_recipe(content, kernel)
-        variables, constraints = read_groups(content, "variables"), read_groups(content, "constraints")
+        variables, constraints = (
+            read_groups(content, "variables"),
+            read_groups(content, "constraints"),
+        )
         columns, rows = _keyed(content, "columns"), _keyed(content, "rows")
         if strays := columns.keys() ^ solution.values.keys() - {"ONE_VAR_CONSTANT"}:
             raise FileFormatError(f"{foreign}: only one of them has the column {min(strays)}")
@@ -64,14 +67,16 @@ def read_solution(
         )
         own = None if content["objective"] is None else audit
         groups = variables + constraints
-        result = result_of(recipe, readings, groups, own, solution.ending, settings, solution.source)
+        result = result_of(
+            recipe, readings, groups, own, solution.ending, settings, solution.source
+        )
     if _is_vouched_for(content, solution) and not content["checks"] and (result.gap or 0) > 0.5:
         raise FileFormatError(f"{foreign}: its point is nowhere near the optimum")
     return warned(result)
 
 
 def _is_vouched_for(content: Content, solution: Solution) -> bool:
-    """Whether a bad point can only mean another model: the file has no names, and claims success."""
+    """Whether a bad point must mean another model: the file has no names, and claims success."""
     return content["positional"] and solution.ending == "converged"
 
 
@@ -93,7 +98,9 @@ def _placed(numbers: Numbers, places: dict[str, int], size: int) -> Array:
 def _audit(content: Content, values: Array) -> Audit:
     known = np.nan_to_num(values)
     names = {place: name for name, place in content["columns"]}
-    rows = [(name, evaluate(body, known), *bounds) for name, body, *bounds in content["checks"]]
+    rows: list[Any] = [
+        (name, evaluate(body, known), *bounds) for name, body, *bounds in content["checks"]
+    ]
     rows += [(name, known[place], *content["bounds"][place]) for place, name in names.items()]
     integers = [(names[place], known[place]) for place in content["integers"] if place in names]
     return Audit.of(evaluate(content["objective"] or 0, known), rows, integers)

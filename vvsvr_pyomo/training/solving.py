@@ -54,7 +54,9 @@ def solve_model(model: ConcreteModel, solver: Any, settings: Settings) -> Result
             return _solve_built_in(model, settings)
         kind = model_kind(model, recipe, edited)
         if solver is not None:
-            return _solve_with(find_solver(solver, kind, edited), model, recipe, kind, edited, settings)
+            return _solve_with(
+                find_solver(solver, kind, edited), model, recipe, kind, edited, settings
+            )
         if settings.options:
             raise InputError("options belong to one solver; name it in solver=")
         return _solve_with_any(model, recipe, kind, edited, settings)
@@ -95,7 +97,12 @@ def _default_solvers(recipe: Recipe, kind: str, edited: bool) -> Iterator[Solver
 
 
 def _solve_with(
-    solver: Solver, model: ConcreteModel, recipe: Recipe, kind: str, edited: bool, settings: Settings
+    solver: Solver,
+    model: ConcreteModel,
+    recipe: Recipe,
+    kind: str,
+    edited: bool,
+    settings: Settings,
 ) -> Result:
     started, checking = time.perf_counter(), 0.0
     groups = _groups(model)
@@ -114,7 +121,9 @@ def _solve_with(
     # The best attempt need not have been the last.
     load_readings(model, ran.readings)
     if result.status != "optimal" and edited:
-        result = replace(result, message=f"{result.message} {alternatives(kind, True, solver.facts.name)}")
+        result = replace(
+            result, message=f"{result.message} {alternatives(kind, True, solver.facts.name)}"
+        )
     result.timings.update(solve=time.perf_counter() - started - checking, check=checking)
     return result
 
@@ -140,7 +149,11 @@ def built_in_readings(model: ConcreteModel, settings: Settings) -> tuple[Result,
     groups = _groups(model)
 
     def shaped(arrays: dict[str, Array], ctype: type) -> dict[str, Array]:
-        return {group.name: arrays[group.name].reshape(group.shape) for group, _ in members(model, ctype) if group.name in arrays}
+        return {
+            group.name: arrays[group.name].reshape(group.shape)
+            for group, _ in members(model, ctype)
+            if group.name in arrays
+        }
 
     readings = Readings(shaped(known.values, Var), shaped(known.duals, Constraint))
     result.timings["build"] = recipe.seconds
@@ -157,7 +170,9 @@ def extract(model: ConcreteModel, *, tol: float = 1e-6, polish: bool = True) -> 
     with one_blas_thread():
         readings = read_model(model)
         audit = audit_model(model) if is_edited(model) else None
-        result = result_of(recipe, readings, _groups(model), audit, "converged", settings, "external")
+        result = result_of(
+            recipe, readings, _groups(model), audit, "converged", settings, "external"
+        )
     return warned(result)
 
 
@@ -189,7 +204,9 @@ def _groups(model: ConcreteModel) -> list[Group]:
     return [group for ctype in (Var, Constraint) for group, _ in members(model, ctype)]
 
 
-def _by_user_rows(recipe: Recipe, arrays: dict[str, Array], groups: list[Group]) -> dict[str, Array]:
+def _by_user_rows(
+    recipe: Recipe, arrays: dict[str, Array], groups: list[Group]
+) -> dict[str, Array]:
     per_sample = {group.name for group in groups if group.per_sample}
     return {
         name: by_user_row(recipe.problem, array) if name in per_sample else array

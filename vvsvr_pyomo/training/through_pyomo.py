@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Mask
 from ..errors import LicenceLimitError, SolverError
 from ..formulations.building import assemble
 from ..formulations.parts import MAX_TERMS, Parts
@@ -46,7 +46,11 @@ class ThroughPyomo:
         while True:
             verdict = self._best_model(form, live, effort)
             point = verdict.final.candidate
-            if live is None or live[wanted := _near_largest(form, point, 1 + 1e-9)].all() or effort.clock.expired:
+            if (
+                live is None
+                or live[wanted := _near_largest(form, point, 1 + 1e-9)].all()
+                or effort.clock.expired
+            ):
                 break
             live = live | wanted | _near_largest(form, point, 0.85)
         self._last = (form, verdict.raw.candidate)
@@ -69,7 +73,7 @@ class ThroughPyomo:
             models.append(("constrained", "auto"))
         return list(dict.fromkeys(models))
 
-    def _best_model(self, form: StandardForm, live: Array | None, effort: Effort) -> Verdict:
+    def _best_model(self, form: StandardForm, live: Mask | None, effort: Effort) -> Verdict:
         verdicts: list[Verdict] = []
         failures: list[SolverError] = []
         for name, gram in self._models(form):
@@ -96,8 +100,13 @@ class ThroughPyomo:
                 # The solver never saw the other entries, so they are judged as if met exactly.
                 point = read_candidate(ran.readings, form, parts.factor)
                 if not np.isnan(point.bias).any():
-                    form = replace(form, Y=np.where(parts.live, form.Y, form.gram.times(point.coef) + point.bias))
-            verdict = judge_readings(ran.readings, form, parts.factor, self._settings, ran.ending == "converged")
+                    form = replace(
+                        form,
+                        Y=np.where(parts.live, form.Y, form.gram.times(point.coef) + point.bias),
+                    )
+            verdict = judge_readings(
+                ran.readings, form, parts.factor, self._settings, ran.ending == "converged"
+            )
             return verdict.final.gap, verdict
 
         kind = kind_for(parts.form, name)
@@ -106,7 +115,7 @@ class ThroughPyomo:
         return verdict
 
 
-def _near_largest(form: StandardForm, point: Candidate, share: float) -> Array:
+def _near_largest(form: StandardForm, point: Candidate, share: float) -> Mask:
     """The errors that reach this share of the tube's radius, or of their row's level outside it.
 
     A row's level is the error at its coefficients, which is where its other errors must stay below.

@@ -78,7 +78,7 @@ def _leave_one_out(gram: Gram, form: StandardForm) -> _Ridge:
     rotated, squared = vectors.T @ np.hstack([roots, Y]), vectors**2
     fits = []
     # With a squared loss C is 1 / ridge, and beyond 1e4 its optimum is hard to certify.
-    for ridge in size * RIDGES[RIDGES >= (1e-4 if form.loss.power == 2 else 0)]:
+    for ridge in size * RIDGES[(1e-4 if form.loss.power == 2 else 0) <= RIDGES]:
         inverse = 1 / (values.clip(0) + ridge)
         solved = vectors @ (inverse[:, None] * rotated)
         ones, summed = solved[:, :1], roots.T @ solved

@@ -1,0 +1,56 @@
+"""Solve an exported file with a solver alone, and write its solution file."""
+
+import subprocess
+
+
+def solve_file(solver, path):
+    """The solution's path, and the objective if the solver's own interface gives it."""
+    solution = path.with_suffix(".sol")
+    if solver == "ipopt":
+        subprocess.run(["ipopt", path, "-AMPL"], check=True, capture_output=True)
+        return solution, None
+    return solution, globals()[f"_{solver}"](str(path), str(solution))
+
+
+def _highs(path, solution):
+    import highspy
+
+    highs = highspy.Highs()
+    highs.setOptionValue("output_flag", False)
+    assert highs.readModel(path) != highspy.HighsStatus.kError
+    highs.setOptionValue("solver", "hipo")
+    highs.run()
+    highs.writeSolution(solution, 0)
+    return highs.getObjectiveValue()
+
+
+def _gurobi(path, solution):
+    import gurobipy
+
+    with gurobipy.Env(params={"OutputFlag": 0}) as env, gurobipy.read(path, env) as model:
+        model.optimize()
+        model.write(solution)
+        return model.ObjVal
+
+
+def _cplex(path, solution):
+    import cplex
+
+    with cplex.Cplex() as model:
+        for stream in ("log", "results", "warning"):
+            getattr(model, f"set_{stream}_stream")(None)
+        model.read(path)
+        model.solve()
+        model.solution.write(solution)
+        return model.solution.get_objective_value()
+
+
+def _scip(path, solution):
+    import pyscipopt
+
+    model = pyscipopt.Model()
+    model.hideOutput()
+    model.readProblem(path)
+    model.setParam("limits/gap", 1e-6)
+    model.optimize()
+    return model.getObjVal()

@@ -1,0 +1,21 @@
+import os
+
+import pytest
+from support import INSTALLED
+
+# In CI a missing open solver is a failure, never a skip.
+REQUIRED = ("ipopt", "highs") if os.environ.get("CI") else ()
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "needs(*solvers): skipped unless these are installed")
+    if missing := [name for name in REQUIRED if name not in INSTALLED]:
+        raise pytest.UsageError(f"CI needs {', '.join(missing)}")
+
+
+def pytest_runtest_setup(item):
+    needed = [name for mark in item.iter_markers("needs") for name in mark.args]
+    named = getattr(item, "callspec", None) and item.callspec.params.get("solver")
+    for name in [*needed, *([named] if named else [])]:
+        if name not in INSTALLED:
+            pytest.skip(f"{name} is not installed")

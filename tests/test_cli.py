@@ -1,0 +1,188 @@
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from alone import solve_file
+from support import close
+
+import vvsvr_pyomo as vv
+from vvsvr_pyomo import datasets
+from vvsvr_pyomo.cli import main
+
+X, Y = datasets.hwang(60, noise=0.05)
+FRAME = pd.DataFrame(
+    {"Wall area": 2000 * X[:, 0], "x2": X[:, 1], "Y1": Y[:, 0], "Y2": Y[:, 1]}
+).round(4)
+CLEAN = FRAME.to_csv(index=False, lineterminator="\n")
+GERMAN = FRAME.to_csv(index=False, sep=";", decimal=",", lineterminator="\n")
+HEADER, BODY = CLEAN.split("\n", 1)
+FIXED = ["--targets", "Y1,Y2", "--C", "10", "--epsilon", "0.1", "--gamma", "0.5", "--holdout", "0"]
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "clean.csv").write_text(CLEAN)
+
+    def call(*arguments, code=0):
+        assert main([str(argument) for argument in arguments]) == code
+        printed = capsys.readouterr()
+        return printed.err if code else printed.out
+
+    return call
+
+
+def test_fit_tunes_reports_and_saves_a_model_of_all_rows(run):
+    report = json.loads(run("fit", "clean.csv", "--targets", "Y1,Y2", "--json"))
+    assert report["status"] == "optimal" and report["gap"] <= 1e-6
+    assert min(report["held_out_r2"].values()) > 0.9
+    predictor = vv.Predictor.load("clean.model.json")
+    assert len(predictor.domain.inputs) == 60 and len(predictor.centers) == report["n_support"]
+    assert "held out R2" in run("fit", "clean.csv", "--targets", "y1")
+
+
+def test_predict_matches_names_and_keeps_every_row(run):
+    run("fit", "clean.csv", *FIXED, "--out", "model.json")
+    FRAME.assign(note="some, text")[["note", "x2", "Wall area"]].to_csv("new.csv", index=False)
+    printed = pd.read_csv(io.StringIO(run("predict", "model.json", "new.csv")))
+    problem = vv.VVSVRProblem(
+        FRAME.iloc[:, :2], FRAME.iloc[:, 2:], C=10, kernel=vv.RBF(0.5), standardize=True
+    )
+    assert list(printed) == ["Y1", "Y2"]
+    close(printed, vv.fit(problem).predict(FRAME), 1e-12)
+    run("predict", "model.json", "new.csv", "--json", "--out", "out.json")
+    close(pd.read_json("out.json"), printed, 1e-12)
+
+
+VARIANTS = {
+    "semicolons and decimal commas": GERMAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs and decimal commas": GERMAN.replace(";", "\t"),
+    "quoted decimal commas": FRAME.to_csv(index=False, decimal=","),
+    "grouped thousands": FRAME.to_csv(index=False, float_format="{:,.4f}".format),
+    "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "blank rows": "\n" + CLEAN.replace("\n", "\n\n,,,\n"),
+    "title": "Measurements, spring 2026\nY1\n\n" + CLEAN,
+    "padded title": "Messwerte;;;\n;;;\n" + GERMAN,
+    "spaces and case": " wall AREA , X2,y1 , Y2\n" + BODY.replace(",", ", "),
+    "empty last column": CLEAN.replace("\n", ",\n"),
+    "row numbers": FRAME.to_csv(),
+}
+
+
+@pytest.mark.parametrize("variant", [*VARIANTS, "xlsx"])
+def test_a_file_as_people_save_it_gives_the_clean_result(variant, run, tmp_path):
+    path = tmp_path / ("data.xlsx" if variant == "xlsx" else "data.csv")
+    if variant == "xlsx":
+        with pd.ExcelWriter(path) as book:
+            pd.DataFrame([["Notes"]]).to_excel(book, sheet_name="about")
+            FRAME.to_excel(book, sheet_name="data", index=False, startrow=3, startcol=1)
+            book.sheets["data"]["A1"] = "Measurements"
+    else:
+        path.write_bytes(VARIANTS[variant].encode())
+    expected, actual = (
+        json.loads(run("fit", file, *FIXED, "--json")) for file in ("clean.csv", path)
+    )
+    assert actual["objective"] == expected["objective"]
+    assert run("predict", "clean.model.json", path) == run(
+        "predict", "clean.model.json", "clean.csv"
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN + "1,,2,3\n", "row 62, column 'x2': missing value"),
+        (CLEAN + "1,2,3\n", "row 62, column 'Y2': missing value"),
+        ("Title\n\n" + CLEAN + "1,2,NA,3\n", "row 64, column 'Y1': missing value (NA)"),
+        (CLEAN + "1,inf,2,3\n", "'inf' is text"),
+        (CLEAN + "1,1_0,2,3\n", "'1_0' is text"),
+        (CLEAN + "1,0,5,2,3\n", "row 62 has more cells"),
+        (GERMAN + "1;0.25;2;3\n", "decimal mark differs"),
+        (FRAME.assign(site="north").to_csv(index=False), "row 2, column 'site': 'north' is text"),
+        ('a,Y1,Y2\n"1,234",1,2\n5,3,4\n', "'1,234' is ambiguous"),
+        ("a;Y1;Y2\n1.234;1;2\n5;3;4\n", "'1.234' is ambiguous"),
+        ("a,Y1,Y1,Y2\n1,2,3,4\n", "2 columns named 'Y1'"),
+        (CLEAN.replace("Y2", "Z"), "no column 'Y2'; it has 'Wall area'"),
+        (CLEAN + '"1,2,3,4\n', "quote"),
+        (BODY, "no header"),
+        (HEADER, "no rows below"),
+        ("", "is empty"),
+        (CLEAN.replace("x2", "größe").encode("cp1252"), "--encoding cp1252"),
+    ],
+    ids=lambda value: None if len(value) < 50 else "",
+)
+def test_a_bad_table_is_named_and_nothing_is_written(text, message, run, tmp_path):
+    (tmp_path / "bad.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+    assert message in run("fit", "bad.csv", *FIXED, code=2)
+    assert not list(tmp_path.glob("*.json"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["fit", "absent.csv", *FIXED], "absent.csv: No such file"),
+        (["fit", "clean.csv", *FIXED, "--p", "0.5"], "p must be"),
+        (["fit", "clean.csv", *FIXED, "--p", "1", "--D", "1"], "--p does not apply"),
+        (["fit", "clean.csv", *FIXED, "--out", "clean.csv"], "overwrite an input"),
+        (["fit", "clean.csv", *FIXED, "--out", "no/model.json"], "does not exist"),
+        (["fit", "clean.csv", *FIXED, "--inputs", "x2,Y1"], "more than one role"),
+        (["fit", "clean.csv", *FIXED, "--solver", "highs"], "cannot take"),
+        (["predict", "clean.csv", "clean.csv"], "vvsvr-predictor"),
+        (["read", "absent.lp", "absent.sol"], "absent.lp.json is missing"),
+    ],
+)
+def test_a_mistake_is_one_line(arguments, message, run):
+    printed = run(*arguments, code=2)
+    assert message in printed and printed.count("\n") == 1
+
+
+def test_names_that_look_like_formulas_stay_text(run):
+    FRAME.rename(columns={"Y1": "=SUM(A1)", "Y2": "@cmd"}).to_csv("data.csv", index=False)
+    run("fit", "data.csv", "--targets", "=SUM(A1),@cmd", "--no-tune")
+    assert run("predict", "data.model.json", "data.csv").startswith("'=SUM(A1),'@cmd\n")
+
+
+def test_weights_budget_and_other_problems(run):
+    FRAME.assign(w=np.arange(60) % 3, site="north").to_csv("data.csv", index=False)
+    shared = ["fit", "data.csv", "--weights", "w", "--ignore", "site", "--json", "--targets"]
+    report = json.loads(run(*shared, "Y1,Y2", "--max-support", "6"))
+    assert (report["status"], report["n_support"], report["inputs"]) == (
+        "heuristic",
+        6,
+        ["Wall area", "x2"],
+    )
+    assert (
+        json.loads(run(*shared, "Y1", "--problem", "squared", "--kernel", "poly"))["status"]
+        == "optimal"
+    )
+    assert json.loads(run(*shared, "Y1,Y2", "--p", "inf"))["parameters"]["p"] == "inf"
+
+
+def test_an_uncertified_fit_has_its_own_exit_code(run):
+    assert "not certified" in run("fit", "clean.csv", *FIXED, "--time-limit", "1e-9", code=3)
+
+
+def test_export_solve_and_read(run, tmp_path):
+    run("export", "clean.csv", *FIXED[:-2], "--p", "1", "--out", "dual.lp")
+    solution, objective = solve_file("highs", tmp_path / "dual.lp")
+    report = json.loads(run("read", "dual.lp", solution, "--out", "read.json", "--json"))
+    assert (report["status"], report["objective"]) == (
+        "optimal",
+        pytest.approx(objective, rel=1e-6),
+    )
+    assert run("predict", "read.json", "clean.csv").startswith("Y1,Y2\n")
+
+
+def test_demo_solvers_and_compare(run):
+    assert [row["support"] for row in json.loads(run("demo", "--json"))] == [16, 16, 15, 15, 19, 19]
+    assert "pip install gurobipy" in run("solvers")
+    rows = json.loads(
+        run("compare", "--solvers", "highs,vvsvr", "--formulations", "dual", "--json")
+    )
+    assert [(row["status"], row["n_support"]) for row in rows] == [
+        ("unsupported", None),
+        ("optimal", 15),
+    ]

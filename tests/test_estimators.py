@@ -1,0 +1,52 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVR
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from support import close
+
+import vvsvr_pyomo as vv
+from vvsvr_pyomo import datasets
+from vvsvr_pyomo.estimators import SCSVR, VVSVR
+
+X, Y = datasets.hwang(120, noise=0.1)
+
+
+@parametrize_with_checks([VVSVR(), SCSVR()])
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+def test_one_output_has_the_attributes_of_svr():
+    weights = 1 + np.arange(120) % 3
+    ours = VVSVR(C=3, gamma=4).fit(X, Y[:, 3], weights)
+    theirs = SVR(C=3, gamma=4, tol=1e-9).fit(X, Y[:, 3], weights)
+    for name in ("support_", "support_vectors_", "n_support_", "intercept_", "dual_coef_"):
+        close(getattr(ours, name), getattr(theirs, name), 5e-3)
+    close(ours.predict(X), theirs.predict(X), 1e-4)
+
+
+def test_a_search_over_a_pipeline_with_frames():
+    frame, targets = pd.DataFrame(X, columns=["a", "b"]), pd.DataFrame(Y, columns=list("vwxyz"))
+    pipeline = make_pipeline(StandardScaler().set_output(transform="pandas"), VVSVR())
+    search = GridSearchCV(
+        pipeline, {"vvsvr__C": [0.01, 30], "vvsvr__kernel": ["linear", vv.RBF(1)]}, cv=3
+    )
+    assert search.fit(frame, targets).best_params_ == {"vvsvr__C": 30, "vvsvr__kernel": vv.RBF(1)}
+    predictor = search.best_estimator_[-1].predictor_
+    assert (predictor.input_names, predictor.output_names) == (("a", "b"), tuple("vwxyz"))
+
+
+def test_a_precomputed_kernel_is_split_by_rows_and_columns():
+    scores = cross_val_score(SCSVR(kernel="precomputed"), vv.RBF(8)(X, X), Y, cv=3)
+    close(scores, cross_val_score(SCSVR(gamma=8), X, Y, cv=3), 1e-6)
+
+
+@pytest.mark.parametrize("solver", ["highs", "ipopt"])
+def test_the_solver_is_a_parameter(solver):
+    fitted = VVSVR(p=1, solver=solver).fit(X[:30], Y[:30])
+    assert fitted.result_.solver == solver
+    close(fitted.predict(X), VVSVR(p=1).fit(X[:30], Y[:30]).predict(X), 1e-5)

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from sklearn.datasets import load_diabetes, make_friedman1
+from sklearn.metrics import r2_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVR
+
+import vvsvr_pyomo as vv
+from vvsvr_pyomo import datasets
+
+X, Y = datasets.hwang(300, noise=0.1)
+NEW, CLEAN = datasets.hwang(1000, seed=1)
+
+
+@pytest.mark.parametrize(
+    ("kind", "outputs", "own"),
+    [
+        (vv.VVSVRProblem, slice(None), {"p": 1}),
+        (vv.VVSVRProblem, slice(None), {"p": np.inf}),
+        (vv.AggregatedSVRProblem, slice(None), {}),
+        (vv.SquaredSVRProblem, 3, {}),
+        (vv.SCSVRProblem, slice(None), {}),
+        (vv.SCSVRProblem, 3, {"loss": "absolute", "epsilon": 0.1}),
+        (vv.SCSVRProblem, 3, {"penalty": "l2"}),
+    ],
+)
+def test_every_class_is_tuned_in_any_units(kind, outputs, own):
+    result = vv.fit(vv.tune(kind(1e3 * X, 1e-3 * Y[:, outputs], **own)))
+    assert result.status == "optimal"
+    assert r2_score(1e-3 * CLEAN[:, outputs], result.predict(1e3 * NEW)) > 0.98
+
+
+@pytest.mark.parametrize(
+    "data", [load_diabetes(return_X_y=True), make_friedman1(440, noise=1, random_state=0)]
+)
+def test_tuning_matches_or_beats_a_standardised_svr(data):
+    inputs, y = data[0], (data[1] - data[1].mean()) / data[1].std()
+    ours = vv.fit(vv.tune(vv.VVSVRProblem(inputs[:330], y[:330], standardize=True)))
+    theirs = make_pipeline(StandardScaler(), SVR()).fit(inputs[:330], y[:330])
+    scores = [r2_score(y[330:], model.predict(inputs[330:])) for model in (ours, theirs)]
+    assert scores[0] > scores[1] - 0.01
+
+
+def test_repeated_rows_do_not_fool_it():
+    once = vv.tune(vv.VVSVRProblem(X, Y))
+    twice = vv.tune(vv.VVSVRProblem(np.vstack([X, X]), np.vstack([Y, Y])))
+    assert (twice.C, twice.epsilon) == pytest.approx((once.C, once.epsilon))
+
+
+def test_what_is_to_be_kept_stays():
+    tuned = vv.tune(vv.VVSVRProblem(X, Y, C=7, kernel=vv.RBF(3)), keep=["C", "gamma"])
+    assert (tuned.C, tuned.kernel) == (7, vv.RBF(3)) and tuned.epsilon != 0.1
+    assert vv.tune(vv.VVSVRProblem(X, Y, kernel=vv.Linear())).kernel == vv.Linear()
+    with pytest.raises(ValueError, match="keep may name"):
+        vv.tune(tuned, keep=["p"])
