@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
-from ..errors import AccuracyWarning, InputError, VVSVRError
+from ..errors import AccuracyWarning, VVSVRError
 from .arguments import parser
 
 
@@ -33,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             f"{place}{error.strerror or error}", 2 if isinstance(error, FileNotFoundError) else 1
         )
     except VVSVRError as error:
-        return _fail(str(error), 2 if isinstance(error, InputError) else 1)
+        return _fail(str(error), 2 if isinstance(error, ValueError) else 1)
 
 
 def _fail(message: str, code: int) -> int:

@@ -40,7 +40,7 @@ def embed(predictor: Predictor, inputs: Any, *, domain: str | None = "hull") -> 
             terms, coef, ranges = x, predictor.centers.T @ predictor.coef, box
         else:
             ranges, coef = _kernel_ranges(predictor, box), predictor.coef
-            terms = _add_kernel_terms(block, predictor, x, start, ranges)
+            terms = _add_kernel_terms(block, predictor, x, start)
         _add_outputs(block, predictor, terms, coef, start, ranges)
     block.report = Reporter(predictor, given, block.outputs)
     return block
@@ -189,7 +189,7 @@ def _linear_range(coef: Array, ranges: Interval) -> Interval:
 
 
 def _add_kernel_terms(
-    block: Block, predictor: Predictor, x: list[Expr], start: Array, ranges: Interval | None
+    block: Block, predictor: Predictor, x: list[Expr], start: Array
 ) -> list[Expr]:
     kernel, centers = predictor.kernel, predictor.centers.tolist()
     if isinstance(kernel, RBF):
@@ -205,7 +205,8 @@ def _add_kernel_terms(
     block.centers = Set(initialize=range(len(centers)), doc="the support vectors")
     first = kernel(start[None], predictor.centers)[0]
     doc = "k(x, center), which all outputs share"
-    block.kernel = _variable(block.centers, first, ranges and _widened(*ranges), doc)
+    # No bounds: global solvers derive them, and Ipopt would lose digits to those near zero.
+    block.kernel = _variable(block.centers, first, None, doc)
     rows = {i: block.kernel[i] == term for i, term in enumerate(terms)}
     block.kernel_value = Constraint(block.centers, rule=rows, doc="defines kernel")
     return list(block.kernel.values())

@@ -9,6 +9,9 @@ import numpy as np
 from pyomo.environ import ConcreteModel
 from pyomo.repn.plugins.nl_writer import NLWriter
 
+# Pyomo writes an objective's constant as a column that is fixed at 1.
+CONSTANT_COLUMN = "ONE_VAR_CONSTANT"
+
 
 @dataclass(frozen=True, eq=False)
 class Written:
@@ -24,14 +27,15 @@ class _Labeler:
     def __init__(self, marked: Any = None, mark: str = "") -> None:
         self._marked, self._mark = marked, mark
         self._labels: dict[int, str] = {}
-        self._taken = {"ONE_VAR_CONSTANT"}
+        self._taken: set[str] = set()
 
     def __call__(self, entry: Any) -> str:
         if id(entry) not in self._labels:
             name = entry.name
             label = re.sub(r"[^A-Za-z0-9_()]", "_", name.translate({91: "(", 93: ")"}))[:200]
             # An LP reader could take such a name for a keyword or for part of a number.
-            if entry.is_variable_type() and re.match(r"(?i)[e\d(]|inf|nan|[^(]*$", label):
+            risky = re.match(r"(?i)[e\d(]|inf|nan|[^(]*$", label) and name != CONSTANT_COLUMN
+            if entry.is_variable_type() and risky:
                 label = f"x_{label}"
             if entry is self._marked:
                 label = f"{label}_{self._mark}"

@@ -91,4 +91,5 @@ def recipe_of(model: ConcreteModel) -> Recipe:
 
 def is_edited(model: ConcreteModel) -> bool:
     """Whether expressions, bounds, domains, flags or the sense differ from what was built."""
-    return not model._vvsvr_snapshot.matches(model)
+    # `clone` drops a snapshot that refers to a deleted component.
+    return model._vvsvr_snapshot is None or not model._vvsvr_snapshot.matches(model)

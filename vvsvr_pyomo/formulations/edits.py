@@ -30,7 +30,7 @@ class Snapshot:
     It is kept on the model, so `clone` and `pickle` copy both together.
     """
 
-    statements: list[tuple[Any, Any, Any]]
+    statements: list[tuple[Any, Any]]
     definitions: list[tuple[Any, Any]]
     bounds: list[tuple[Any, Any, Any]]
 
@@ -49,8 +49,7 @@ class Snapshot:
         return (
             len(now) == len(self.statements)
             and all(
-                new[0] is old[0] and new[2] == old[2] and _same(new[1], old[1])
-                for new, old in zip(now, self.statements)
+                new[1] == old[1] and _same(new[0], old[0]) for new, old in zip(now, self.statements)
             )
             and all(_same(named.expr, expr) for named, expr in self.definitions)
             and all(
@@ -60,9 +59,9 @@ class Snapshot:
         )
 
 
-def _statements(model: ConcreteModel) -> list[tuple[Any, Any, Any]]:
+def _statements(model: ConcreteModel) -> list[tuple[Any, Any]]:
     active = model.component_data_objects((Objective, Constraint), active=True)
-    return [(item, item.expr, getattr(item, "sense", None)) for item in active]
+    return [(item.expr, getattr(item, "sense", None)) for item in active]
 
 
 def _same(new: Any, old: Any) -> bool:

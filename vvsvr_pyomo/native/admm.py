@@ -48,7 +48,8 @@ def _balanced_rho(gram: Gram, errors: Array, coef_norm: float, free_share: float
 
 def admm_batches(gram: Gram, Y: Array, prox: Prox, start: Candidate, rho: float) -> Iterator[Batch]:
     """It never stops by itself. When rho proves far off, the inverse is made anew."""
-    X, bias, G = start.coef, start.bias, start.coef
+    X, G = start.coef, start.coef
+    bias: Array = start.bias
     errors = (Y - bias - gram.times(X)) * G.any()
     for changes_left in range(8, -1, -1):
         inverse = _shifted_inverse(gram, rho)
@@ -69,9 +70,8 @@ def admm_batches(gram: Gram, Y: Array, prox: Prox, start: Candidate, rho: float)
                 X = anchor + inverse(rhs - shift) - unit_response * imbalance
                 bias = anchor_bias + shift + imbalance
                 residual = X - G
-                T = accelerate((T + RELAXATION * residual).ravel(), residual.ravel()).reshape(
-                    T.shape
-                )
+                image = T + RELAXATION * residual
+                T = accelerate(image.ravel(), residual.ravel()).reshape(T.shape)
             distance = float(np.linalg.norm(residual)) + 1e-300
             yield Batch(Candidate(G, bias), Candidate(X, bias, G), errors, distance, rho)
             fill = prox.loss.dual_norm(G) / prox.cost

@@ -39,6 +39,8 @@ SOLVERS = (
         "time_limit",
         attempts=(
             {"solver": "hipo", "ipm_optimality_tolerance": 1e-10},
+            {"solver": "hipo", "hipo_system": "augmented", "ipm_optimality_tolerance": 1e-9},
+            {"solver": "hipo", "hipo_system": "augmented"},
             {"solver": "qpasm", "qp_regularization_value": 0.0},
             {"solver": "qpasm", "qp_regularization_value": 1e-7},
         ),
@@ -96,8 +98,9 @@ SOLVERS = (
         "pip install pyscipopt",
         "limits/time",
         {"display/verblevel": 0, "limits/gap": 1e-7},
+        attempts=({"limits/stallnodes": 20}, {}),
         suffixes=(),
-        patience=60,
+        patience=30,
         gram="factored",
     ),
     SolverFacts(

@@ -24,7 +24,7 @@ _CONVERGED = {"optimal", "locallyOptimal", "globallyOptimal"}
 _NO_POINT = {"infeasible", "unbounded", "infeasibleOrUnbounded", "invalidProblem"}
 _LICENCE = re.compile(r"size.limit|too many rows and columns|licen[sc]e|\b1016\b", re.IGNORECASE)
 # Some interfaces drop a good point when its multipliers are missing.
-_NO_DUALS = re.compile(r"attribute '(rc|pi|qcpi)'|no ?duals|reduced ?costs", re.IGNORECASE)
+_NO_DUALS = re.compile(r"attribute '(rc|pi|qcpi)'|no ?duals|dual values|reduced ?costs", re.IGNORECASE)
 _IMPORTED = ("dual", "rc", "ipopt_zL_out", "ipopt_zU_out")
 
 

@@ -62,7 +62,12 @@ def best_attempt(
         if clock.expired:
             break
     if graded:
-        return min(graded, key=lambda entry: entry[0])[1:]
+        score, ran, outcome = min(graded, key=lambda entry: entry[0])
+        # A user who stops a solver early wants its point; a solver that gave up has none of use.
+        asked_for = clock.limited or settings.options or solver.given or kind.startswith("MI")
+        if ran.ending == "converged" or score < 0.5 or asked_for:
+            return ran, outcome
+        failure = SolverError(f"{solver.name} could not finish: it reports {ran.message!r}.")
     assert failure is not None
     raise type(failure)(f"{failure} {alternatives(kind, edited, facts.name)}") from failure
 

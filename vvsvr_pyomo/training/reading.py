@@ -18,6 +18,7 @@ from ..files.companion import (
 )
 from ..files.formulas import evaluate
 from ..files.solutions import Numbers, Solution, parse_solution
+from ..files.writers import CONSTANT_COLUMN
 from ..formulations.readings import Readings
 from ..resources import one_blas_thread
 from .edited import Audit
@@ -51,7 +52,7 @@ def read_solution(
             read_groups(content, "constraints"),
         )
         columns, rows = _keyed(content, "columns"), _keyed(content, "rows")
-        if strays := columns.keys() ^ solution.values.keys() - {"ONE_VAR_CONSTANT"}:
+        if strays := columns.keys() ^ solution.values.keys() - {CONSTANT_COLUMN}:
             raise FileFormatError(f"{foreign}: only one of them has the column {min(strays)}")
         values = _placed(solution.values, columns, size_of(variables))
         for place, number in content["fixed"]:
