@@ -42,7 +42,8 @@ def test_round_trips(solver, suffix, kind, name, tmp_path):
 @pytest.mark.parametrize("p", [1, math.inf])
 def test_example_1_is_read_back_in_a_new_process(solver, suffix, p, tmp_path):
     path = vv.export(vv.build(datasets.example_1(p)), tmp_path / f"model{suffix}")
-    code = "import sys, vvsvr_pyomo as vv; r = vv.read_solution(*sys.argv[1:]); print(r.status, r.objective)"
+    code = "import sys, vvsvr_pyomo as vv; r = vv.read_solution(*sys.argv[1:])"
+    code += "; print(r.status, r.objective)"
     status, objective = python(code, path, solve_file(solver, path)[0]).split()
     assert (status, float(objective)) == ("optimal", pytest.approx(EXAMPLE_1[p][0], rel=1e-6))
 

@@ -36,7 +36,8 @@ def faulty_ipopt(tmp_path, monkeypatch):
     def install(line):
         script = tmp_path / "ipopt"
         script.write_text(
-            f'#!/bin/sh\ncase "$1" in -v*|--v*) exec "{real}" "$@";; esac\necho $$ > "{pid}"\n{line}\n'
+            f'#!/bin/sh\ncase "$1" in -v*|--v*) exec "{real}" "$@";; esac\n'
+            f'echo $$ > "{pid}"\n{line}\n'
         )
         script.chmod(0o755)
         monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
@@ -70,7 +71,7 @@ class TestFaultySolver:
         ]
 
     def test_ctrl_c(self, faulty_ipopt):
-        faulty_ipopt("kill -INT $PPID; exec sleep 600")
+        faulty_ipopt("sleep 1; kill -INT $PPID; exec sleep 600")
         code = (
             "import vvsvr_pyomo as vv\n"
             "model = vv.build(vv.VVSVRProblem([0, 1, 2], [0, 1, 0]))\n"
@@ -106,7 +107,8 @@ def test_a_full_disk_keeps_the_old_file(name, tmp_path):
     (tmp_path / name).write_text("old")
     code = (
         "import resource, sys, vvsvr_pyomo as vv; from vvsvr_pyomo.datasets import example_1\n"
-        "model, predictor, path = vv.build(example_1()), vv.fit(example_1()).predictor, sys.argv[1]\n"
+        "model, predictor = vv.build(example_1()), vv.fit(example_1()).predictor\n"
+        "path = sys.argv[1]\n"
         "resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))\n"
         "try: predictor.save(path) if path.endswith('json') else vv.export(model, path)\n"
         "except OSError as error: print(error.filename)"

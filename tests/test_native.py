@@ -26,7 +26,8 @@ def test_the_prox_meets_fenchels_equality(p, radius):
         cost * loss.excess(T - G) + radius * loss.dual_norm(G),
         (G * (T - G)).sum(1, keepdims=True),
     )
-    close((sides[0] - sides[1]) / (loss.norm(T) * cost), 0, 1e-12)
+    # G comes from T by subtraction, so its round-off is relative to T.
+    close((sides[0] - sides[1]) / (loss.norm(T) * (cost + loss.norm(T) / 100)), 0, 1e-12)
     assert (loss.dual_norm(G) <= cost * (1 + 1e-9)).all()
 
 

@@ -2,7 +2,7 @@ import os
 
 import pyomo.environ as pyo
 import pytest
-from support import EXAMPLE_1, SMALL, assert_optimal, python
+from support import EXAMPLE_1, SMALL, assert_optimal, python, unwarned
 
 import vvsvr_pyomo as vv
 from vvsvr_pyomo import datasets
@@ -72,7 +72,7 @@ def test_a_licence_limit_is_told_apart(solver):
 def test_a_time_limit_ends_the_solve(solver):
     model = vv.build(vv.VVSVRProblem(*datasets.hwang(100), p=1, C=100, kernel=vv.RBF(8)))
     try:
-        with pytest.warns(vv.AccuracyWarning, match="time_limit"):
+        with unwarned():
             assert vv.solve(model, solver, time_limit=0.03).status == "time_limit"
     except vv.TimeLimitError as error:
         assert "time_limit" in str(error)
@@ -83,7 +83,8 @@ def test_nothing_is_printed_unless_asked(solver):
     code = (
         "import sys, vvsvr_pyomo as vv; sys.stderr = sys.stdout; import os; os.dup2(1, 2)\n"
         "problem = vv.VVSVRProblem(range(8), [[x % 3, x % 2] for x in range(8)], p=1)\n"
-        "vv.available_solvers(); vv.solve(vv.build(problem), sys.argv[1]); vv.fit(problem, sys.argv[1])"
+        "vv.available_solvers()\n"
+        "vv.solve(vv.build(problem), sys.argv[1]); vv.fit(problem, sys.argv[1])"
     )
     assert python(code, solver) == ""
 

@@ -7,6 +7,7 @@ from itertools import compress, product
 
 import numpy as np
 from pyomo.environ import ConcreteModel, Constraint, Expression, Param, RangeSet, Set, Var
+from scipy.linalg import lapack
 
 from ..arrays import Array, Mask
 from ..errors import InputError, TooLargeError
@@ -87,8 +88,18 @@ class Parts:
             else 1.0 * self.live
         )
 
-    def declare(self, model: ConcreteModel, *parameters: str) -> None:
-        """Add the index sets, and the named ones of the mutable `C`, `epsilon` and `D`."""
+    def declare(self, model: ConcreteModel, *parameters: str, primal: bool = False) -> None:
+        """Add the index sets, and the named ones of the mutable `C`, `epsilon` and `D`.
+
+        A model that would be too large is refused here, before it has any variable.
+        """
+        if primal or self.factored:
+            self._factorise(self._gram_with_at() if primal else self.center_gram)
+        else:
+            self.check_size(self.form.n_outputs * len(self.centers) ** 2 / 2)
+        if self.factor is not None:
+            rank = self.factor.L.shape[1]
+            model.features = RangeSet(0, rank - 1, doc="the columns of L, where K = L L'")
         model.samples = Set(initialize=self.samples, doc="the training rows, i")
         model.outputs = RangeSet(0, self.form.n_outputs - 1, doc="the outputs, j")
         if self.form.family == "sparse":
@@ -116,7 +127,7 @@ class Parts:
 
     def kernel_form(self, model: ConcreteModel, columns: Sequence[Column]) -> Expr:
         """tr(G' K G): literally, or as the sum of squares of z = L' G."""
-        if not self.factored:
+        if self.factor is None:
             stacked = isinstance(columns[0], Difference)
             self.check_size(len(columns) * (len(self.centers) * (1 + stacked)) ** 2 / 2)
             K = self.center_gram.whole()
@@ -127,7 +138,7 @@ class Parts:
                     for x, u in used
                 )
             return self.hessian_form(with_negative(K) if stacked else K, columns)
-        L = self.features(model, self.center_gram).L
+        L = self.factor.L
         cells = list(product(model.features, self.outputs))
         model.z = Var(model.features, model.outputs, doc="the weights L' G, where K = L L'")
         model.factor = Constraint(
@@ -153,30 +164,40 @@ class Parts:
 
     @cached_property
     def factored(self) -> bool:
-        """Whether to write K = L L'. A builder may set it."""
+        """Whether to write K = L L'. "auto" does where solvers get the literal form wrong."""
         if self.gram != "auto":
             return self.gram == "factored"
         form = self.form
+        if form.family == "sparse":
+            return not self._hessian_is_well_conditioned()
         # The ridge moves the objective by about this much, times RELATIVE_RIDGE.
         spread = np.abs(form.Y - form.Y.mean(axis=0)).mean() ** (2 - form.loss.power)
         return bool(form.cost.max() * form.gram.diagonal.max() > 1e5 * spread > 0)
 
-    def features(self, model: ConcreteModel, gram: Gram) -> Features:
-        """Factorise `gram`, and add the set `features`."""
+    def _hessian_is_well_conditioned(self) -> bool:
+        """SCSVR's Hessian K + C K K squares the condition of K."""
+        if len(self.centers) > 1000 or self.form.allowed is not None:
+            return False
+        K = self.form.gram.whole()
+        largest = K.diagonal().max() + ((K * K) @ self.form.cost).max()
+        return not lapack.dpotrf(K - 1e-8 * largest * np.eye(len(K)))[1]
+
+    def _gram_with_at(self) -> Gram:
+        gram = self.form.gram
+        if self.at is None:
+            return gram
+        assert isinstance(gram, KernelGram)
+        return replace(gram, points=np.vstack([gram.points, self.at]))
+
+    def _factorise(self, gram: Gram) -> None:
         self.factor = Features.of(gram, MAX_TERMS // (2 * len(gram) * self.form.n_outputs))
         if self.factor is None:
             raise self._too_large(f"{MAX_TERMS:,} terms")
-        rank = self.factor.L.shape[1]
-        model.features = RangeSet(0, rank - 1, doc="the columns of L, where K = L L'")
-        return self.factor
 
     def linear_machine(self, model: ConcreteModel) -> dict[tuple[int, int], Expr]:
         """Add `W` and `b`, and give W phi(x_i) + b by (i, j). `at` points join the features."""
-        gram = self.form.gram
-        if self.at is not None:
-            assert isinstance(gram, KernelGram)
-            gram = replace(gram, points=np.vstack([gram.points, self.at]))
-        L = self.features(model, gram).L
+        assert self.factor is not None, "declare(model, ..., primal=True) comes first"
+        L = self.factor.L
         model.W = Var(model.outputs, model.features, doc="the weights, one row per output")
         model.b = Var(model.outputs, doc="the bias")
         rows = [[model.W[j, k] for k in model.features] for j in self.outputs]

@@ -20,7 +20,7 @@ from .registry import register_formulation
 
 
 def build(model: ConcreteModel, parts: Parts) -> None:
-    parts.declare(model, "C", "epsilon")
+    parts.declare(model, "C", "epsilon", primal=True)
     fitted = parts.linear_machine(model)
     cells = (model.samples, model.outputs)
     part = {"bounds": (0, None), "initialize": 1}

@@ -17,7 +17,7 @@ from .registry import register_formulation
 
 
 def build(model: ConcreteModel, parts: Parts) -> None:
-    parts.declare(model, "C", "epsilon")
+    parts.declare(model, "C", "epsilon", primal=True)
     fitted = parts.linear_machine(model)
     tube = (-model.epsilon, model.epsilon)
     inside = model.inside = Var(model.samples, bounds=tube, doc="the error's part inside the tube")

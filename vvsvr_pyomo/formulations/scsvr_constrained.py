@@ -17,9 +17,6 @@ from .scsvr_parts import add_bias, add_split, fitted_values, scsvr_solution
 def build(model: ConcreteModel, parts: Parts) -> None:
     parts.declare(model, "C", "epsilon", "D")
     form = parts.form
-    if parts.gram == "auto":
-        # K's own rows are nearly dependent, and as constraints they defeat solvers.
-        parts.factored = True
     model.beta = Var(model.centers, doc="the coefficients")
     beta = parts.columns(model.beta)
     add_bias(model, parts, beta)

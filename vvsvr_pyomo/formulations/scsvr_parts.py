@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from pyomo.environ import ConcreteModel, Constraint, Objective, RangeSet, Set, Var
-from scipy.linalg import lapack, qr
+from scipy.linalg import qr
 
 from ..arrays import Array
 from ..gram import KernelGram
@@ -64,21 +64,10 @@ def add_least_squares(
     model: ConcreteModel, parts: Parts, beta: Sequence[Column], penalty: Expr
 ) -> None:
     """min tr(beta' K beta) + C |y - K beta - b|^2 + penalty."""
-    if parts.gram == "auto":
-        parts.factored = not _is_well_conditioned(parts)
     add_bias(model, parts, beta)
     regulariser = parts.kernel_form(model, beta)
     errors = (_lifted_errors if parts.factored else _expanded_errors)(model, parts, beta)
     model.objective = Objective(expr=regulariser + errors + penalty, doc="the objective (4)")
-
-
-def _is_well_conditioned(parts: Parts) -> bool:
-    """The literal Hessian K + C K K squares the condition of K."""
-    if len(parts.centers) > 1000 or parts.form.allowed is not None:
-        return False
-    K = parts.form.gram.whole()
-    largest = K.diagonal().max() + ((K * K).T @ parts.form.cost).max()
-    return not lapack.dpotrf(K - 1e-8 * largest * np.eye(len(K)))[1]
 
 
 def _design(parts: Parts) -> tuple[Array, Array]:

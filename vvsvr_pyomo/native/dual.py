@@ -40,6 +40,8 @@ def solve_dual(form: StandardForm, start: Candidate | None, effort: Effort) -> C
             if finished:
                 return batch.sparse
             best, warm, sigma = batch.sparse, batch.smooth, 3 / batch.rho
+    if form.loss.power == 2:  # the coefficients then have only half the digits of the gap
+        effort = replace(effort, target=min(effort.target, 1e-14))
     newton = Newton(form.gram, form.Y, prox)
     iterates = newton.iterates(warm, sigma, exact_zeros=not effort.rough)
     return best_iterate(iterates, (lambda _: 0) if effort.rough else gap, best, effort)

@@ -95,5 +95,5 @@ def _lasso(Q: Array, c: Array, weight: float, start: Array, effort: Effort) -> A
     first = Candidate(start, np.zeros(c.shape[1]))
     sigma = max(np.abs(start).max(), 0.1) / weight
     iterates = Newton(DenseGram(Q), c, prox, with_bias=False).iterates(first, sigma)
-    closer = replace(effort, target=effort.target / 2, enough=effort.enough / 2)
+    closer = Effort(effort.enough / 2, effort.target / 2, effort.clock)
     return best_iterate(iterates, violation, first, closer).coef

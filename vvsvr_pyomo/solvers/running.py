@@ -24,7 +24,9 @@ _CONVERGED = {"optimal", "locallyOptimal", "globallyOptimal"}
 _NO_POINT = {"infeasible", "unbounded", "infeasibleOrUnbounded", "invalidProblem"}
 _LICENCE = re.compile(r"size.limit|too many rows and columns|licen[sc]e|\b1016\b", re.IGNORECASE)
 # Some interfaces drop a good point when its multipliers are missing.
-_NO_DUALS = re.compile(r"attribute '(rc|pi|qcpi)'|no ?duals|dual values|reduced ?costs", re.IGNORECASE)
+_NO_DUALS = re.compile(
+    r"attribute '(rc|pi|qcpi)'|no ?duals|dual values|reduced ?costs", re.IGNORECASE
+)
 _IMPORTED = ("dual", "rc", "ipopt_zL_out", "ipopt_zU_out")
 
 
@@ -56,7 +58,7 @@ def run(
     """Solve and load the point. The user's options, `theirs`, win over `ours`."""
     facts = solver.facts
     if seconds <= 0:
-        raise TimeLimitError(f"time_limit ran out before {solver.name} started; allow more")
+        raise TimeLimitError(f"time_limit ran out before {solver.name} started.")
     if facts.time_option:
         ours = ours | {facts.time_option: math.ceil(seconds) if facts.name == "xpress" else seconds}
     keywords: Options = {} if facts.time_option else {"timelimit": math.ceil(seconds)}
@@ -93,6 +95,7 @@ def run(
             raise SolverError(f"{solver.name} gave no solution: it reports {condition!r}.")
         results.solver.status = SolverStatus.ok  # or Pyomo refuses to load the point
         model.solutions.load_from(results)
+        model.solutions.clear()  # it would keep deleted rows alive, and then break `clone`
         readings = read_model(model)
     if any(np.abs(np.nan_to_num(array)).max() > 1e100 for array in readings.values.values()):
         raise SolverError(f"{solver.name} diverged: it reports {condition!r}.")

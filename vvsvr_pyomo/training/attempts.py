@@ -31,7 +31,8 @@ def best_attempt(
     if kind.startswith("MI") or kind == "LP":
         attempts = (facts.integer_options,)
     graded: list[tuple[float, Run, Outcome]] = []
-    tried, failure = [], None
+    tried = []
+    failure: SolverError | None = None
     for attempt in attempts:
         if (merged := facts.options | attempt | settings.options) in tried:
             continue
@@ -51,7 +52,7 @@ def best_attempt(
                 settings.tee,
             )
         except SolverError as error:
-            failure = error
+            failure = failure or error
             if isinstance(error, LicenceLimitError):
                 break
         else:

@@ -1,0 +1,307 @@
+"""Time the library beside its peers, and print the tables of docs/benchmarks.md.
+
+python benchmarks/peers.py [--data FOLDER] [SECTION ...]
+"""
+
+import argparse
+import math
+import subprocess
+import sys
+import tempfile
+import warnings
+from functools import partial
+from pathlib import Path
+
+import cvxpy as cp
+import joblib
+import numpy as np
+import pyomo.environ as pyo
+from common import TARGETS, equal_volume, header, load, row, standardized, timed
+from scipy.linalg import lapack, solve_triangular
+from sklearn.linear_model import LassoLars
+from sklearn.metrics import r2_score
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.multioutput import MultiOutputRegressor
+from sklearn.svm import SVR
+
+import vvsvr_pyomo as vv
+from vvsvr_pyomo.datasets import hwang
+
+HWANG = {"gamma": 8, "C": 100, "epsilon": 0.3484975}
+REAL_SETS = ("enb", "wq", "oes10", "sarcos_test", "scm20d")
+
+
+def libsvm(X, Y, **parameters):
+    with joblib.parallel_config(backend="threading"):
+        return MultiOutputRegressor(SVR(**parameters), n_jobs=2).fit(X, Y)
+
+
+def joint(X, Y, gamma, C, epsilon, p=2, solver=None):
+    radius = equal_volume(epsilon, Y.shape[1], p)
+    return certified(vv.VVSVRProblem(X, Y, p=p, C=C, epsilon=radius, kernel=vv.RBF(gamma)), solver)
+
+
+def certified(problem, solver=None):
+    result = vv.fit(problem, solver, progress=False)
+    assert result.status == "optimal", result
+    return result
+
+
+def real_set(folder, name, C=10):
+    if data := load(folder, name):
+        yield (
+            name,
+            *map(standardized, data),
+            {"gamma": 1 / data[0].shape[1], "C": C, "epsilon": 0.1},
+        )
+
+
+def built_in(folder):
+    header(
+        "The built-in solver and LIBSVM",
+        "data",
+        "support",
+        "LIBSVM, s",
+        "p = 2, s",
+        "times as fast",
+        "p = 1",
+        "p = inf",
+        "p = 3",
+    )
+    cases = [(f"Hwang, {rows:,} rows", *hwang(rows), HWANG) for rows in (2000, 13_600, 100_000)]
+    cases += [(f"noisy Hwang, {rows:,} rows", *hwang(rows, 0.25), HWANG) for rows in (2000, 20_000)]
+    cases += [case for name in REAL_SETS for case in real_set(folder, name)]
+    for name, X, Y, parameters in cases:
+        jobs = [partial(joint, X, Y, p=p, **parameters) for p in (2, 1, math.inf, 3)]
+        (theirs, ours, *others), answers = timed(partial(libsvm, X, Y, **parameters), *jobs)
+        row(
+            name,
+            len(answers[1].support),
+            theirs,
+            ours,
+            theirs / ours,
+            *(f"{other / ours:.1f}" for other in others),
+        )
+
+
+def other_settings(folder):
+    costs = (0.1, 1, 100, 1e4)
+    header("Times as fast as LIBSVM, by C", "data", *(f"{C:g}" for C in costs))
+    cases = [("Hwang, 5,000 rows", *hwang(5000, seed=7), HWANG)]
+    cases += [case for name in ("slump", "jura", "oes10", "enb") for case in real_set(folder, name)]
+    for name, X, Y, parameters in cases:
+        pairs = (
+            [partial(fit, X, Y, **parameters | {"C": C}) for fit in (libsvm, joint)] for C in costs
+        )
+        row(
+            name, *(theirs / ours for theirs, ours in (timed(*pair, budget=1)[0] for pair in pairs))
+        )
+
+
+def lars(X, y, gamma, C, D):
+    """SCSVR as the lasso |R beta - z|^2 + D |beta|_1, where R' R = K + C K H K."""
+    K = rbf_kernel(X, gamma=gamma)
+    centred = K - K.mean(axis=0)
+    R, pivots, rank, _ = lapack.dpstrf(K + C * centred.T @ centred)
+    R, order = np.triu(R[:rank]), pivots - 1
+    z = solve_triangular(R[:, :rank], (C * centred.T @ y)[order[:rank]], trans="T")
+    lasso = LassoLars(alpha=D / 2 / rank, fit_intercept=False, max_iter=100_000, fit_path=False)
+    with warnings.catch_warnings(action="ignore"):
+        beta = lasso.fit(R[:, np.argsort(order)], z).coef_.ravel()
+    return (
+        beta @ K @ beta + C * np.sum((y - y.mean() - centred @ beta) ** 2) + D * np.abs(beta).sum()
+    )
+
+
+def scsvr(folder):
+    header(
+        "SCSVR and LassoLars",
+        "data",
+        "LassoLars, s",
+        "its excess objective",
+        "built-in, s",
+        "times as fast",
+    )
+    X, Y = hwang(2000, noise=0.25)
+    cases = [("noisy Hwang, 2,000 rows, f4", X, Y[:, 3], 8, 10, 1)]
+    if boston := load(folder, "boston"):
+        X, Y = ((A - A.min(axis=0)) / np.ptp(A, axis=0) for A in boston)
+        cases.append(("Boston", X, Y[:, 0], 0.2, 1000, 1))
+    for name, X, y, gamma, C, D in cases:
+        problem = partial(vv.SCSVRProblem, X, y, C=C, D=D, kernel=vv.RBF(gamma))
+        (theirs, ours), (objective, result) = timed(
+            partial(lars, X, y, gamma, C, D), lambda make=problem: certified(make())
+        )
+        row(name, theirs, f"{objective / result.objective - 1:.0e}", ours, theirs / ours)
+
+
+def prediction(folder):
+    header("Prediction", "data", "scikit-learn, s", "predict, s", "times as fast")
+    X, Y = hwang(13_600)
+    cases = [("Hwang, 11,600 rows", X[:2000], Y[:2000], HWANG, X[2000:])]
+    cases += [(*case, case[1]) for case in real_set(folder, "sarcos_test")]
+    for name, X, Y, parameters, new in cases:
+        models = libsvm(X, Y, **parameters), joint(X, Y, **parameters)
+        with joblib.parallel_config(backend="threading"):
+            theirs, ours = timed(*(partial(model.predict, new) for model in models))[0]
+        row(name, theirs, ours, theirs / ours)
+
+
+def clarabel(X, Y, p, epsilon):
+    L, pivots, rank, _ = lapack.dpstrf(rbf_kernel(X, gamma=8), tol=1e-10, lower=True)
+    L = np.tril(L)[np.argsort(pivots), :rank]
+    W, b = cp.Variable((rank, Y.shape[1])), cp.Variable((1, Y.shape[1]))
+    loss = cp.sum(cp.pos(cp.norm(Y - L @ W - b, p, axis=1) - epsilon))
+    with warnings.catch_warnings(action="ignore"):
+        return cp.Problem(cp.Minimize(cp.sum_squares(W) / 2 + 100 * loss)).solve(solver="CLARABEL")
+
+
+def working_set(folder):
+    header(
+        "The working set and CVXPY, on Hwang's 2,000 rows",
+        "p",
+        "solver",
+        "CVXPY, s",
+        "fit, s",
+        "times as fast",
+    )
+    X, Y = hwang(2000)
+    for p, epsilon, solver in ((2, 0.5, "ipopt"), (1, 0.9, "highs"), (math.inf, 0.3485, "highs")):
+        problem = vv.VVSVRProblem(X, Y, p=p, C=100, epsilon=epsilon, kernel=vv.RBF(8))
+        (theirs, ours), (objective, result) = timed(
+            partial(clarabel, X, Y, p, epsilon), partial(certified, problem, solver)
+        )
+        assert math.isclose(objective, result.objective, rel_tol=1e-6)
+        row(p, solver, theirs, ours, theirs / ours)
+
+
+def plain_pyomo(X, Y, path):
+    """The 1-norm dual with generator sums, over one triangle of K."""
+    K, rows, outputs = rbf_kernel(X, gamma=8), range(len(X)), range(Y.shape[1])
+    model = pyo.ConcreteModel()
+    G, alpha = model.G, model.alpha = pyo.Var(rows, outputs), pyo.Var(rows, bounds=(0, 100))
+    quadratic = sum(
+        (1 if i < k else 0.5) * K[i, k] * G[i, j] * G[k, j]
+        for j in outputs
+        for i in rows
+        for k in rows[i:]
+    )
+    linear = sum(Y[i, j] * G[i, j] for i in rows for j in outputs) - 0.9 * sum(alpha.values())
+    model.objective = pyo.Objective(expr=linear - quadratic, sense=pyo.maximize)
+    model.balance = pyo.Constraint(outputs, rule=lambda _, j: sum(G[:, j]) == 0)
+    model.bracket = pyo.Constraint(
+        rows, outputs, (1, -1), rule=lambda _, i, j, sign: sign * G[i, j] <= alpha[i]
+    )
+    model.write(str(path))
+
+
+def building(folder):
+    header(
+        "Building and writing the whole dual, 500 x 5",
+        "file",
+        "plain Pyomo, s",
+        "build and export, s",
+        "times as fast",
+    )
+    X, Y = hwang(500)
+    problem = vv.VVSVRProblem(X, Y, p=1, C=100, epsilon=0.9, kernel=vv.RBF(8))
+    with tempfile.TemporaryDirectory() as scratch:
+        for path in (Path(scratch, "dual.lp"), Path(scratch, "dual.nl")):
+            theirs, ours = timed(
+                partial(plain_pyomo, X, Y, path),
+                lambda path=path: vv.export(vv.build(problem), path),
+            )[0]
+            row(path.suffix, theirs, ours, theirs / ours)
+
+
+def memory(folder):
+    header(
+        "Peak memory of a whole process, on Hwang's functions",
+        "rows",
+        "solver",
+        "p",
+        "seconds",
+        "MB",
+    )
+    code = (
+        "import sys, time, vvsvr_pyomo as vv; from vvsvr_pyomo.datasets import hwang\n"
+        "data, kernel = hwang({}), vv.RBF(8); started = time.perf_counter()\n"
+        "problem = vv.VVSVRProblem(*data, p={}, C=100, epsilon={}, kernel=kernel)\n"
+        "assert vv.fit(problem, sys.argv[1]).status == 'optimal'\n"
+        "seconds, status = time.perf_counter() - started, open('/proc/self/status').read()\n"
+        "print(seconds, status.split('VmHWM:')[1].split()[0])"
+    )
+    runs = [(2000, "ipopt", 2, 0.5), (2000, "highs", 1, 0.9), (2000, "highs", "'inf'", 0.3485)]
+    for rows, solver, p, epsilon in runs + [
+        (rows, "vvsvr", 2, 0.5) for rows in (250_000, 1_000_000)
+    ]:
+        printed = subprocess.check_output(
+            [sys.executable, "-c", code.format(rows, p, epsilon), solver]
+        )
+        seconds, kilobytes = map(float, printed.split())
+        row(f"{rows:,}", solver, str(p).strip("'"), seconds, round(kilobytes / 1e3))
+
+
+def splits(X, Y):
+    """Five random splits of 3 to 1 (one, for a large set), standardised on the training rows."""
+    for seed in range(5 if len(X) < 2000 else 1):
+        test, train = np.split(np.random.default_rng(seed).permutation(len(X)), [len(X) // 4])
+        yield [standardized(A[part], A[train]) for part in (train, test) for A in (X, Y)]
+
+
+def accuracy(folder):
+    header("Mean test R2", "data", "SVR() per output", "tune, then fit")
+    for name in [name for name in TARGETS if name != "boston" and load(folder, name)]:
+        scores = [
+            [
+                r2_score(truth, model.predict(new))
+                for model in (libsvm(X, Y), certified(vv.tune(vv.VVSVRProblem(X, Y))))
+            ]
+            for X, Y, new, truth in splits(*load(folder, name))
+        ]
+        row(name, *(f"{score:.3f}" for score in np.mean(scores, axis=0)))
+
+
+def budget(folder):
+    header("Test 1 - R2 on enb with 50 support vectors", "one SVR per output", "max_support=50")
+    misses = []
+    for X, Y, new, truth in splits(*data) if (data := load(folder, "enb")) else []:
+        problem = vv.tune(vv.SCSVRProblem(X, Y))
+        # The peer gets the best of a grid, judged on the test rows themselves.
+        grid = [
+            (gamma, C, tube)
+            for gamma in (0.03, 0.06, 0.125, 0.25)
+            for C in (1, 10, 100)
+            for tube in np.arange(0.2, 1, 0.04)
+        ]
+        fits = (libsvm(X, Y, gamma=gamma, C=C, epsilon=tube) for gamma, C, tube in grid)
+        small = [
+            fit for fit in fits if len({i for one in fit.estimators_ for i in one.support_}) <= 50
+        ]
+        theirs = min(1 - r2_score(truth, fit.predict(new)) for fit in small)
+        misses.append((theirs, 1 - r2_score(truth, vv.fit(problem, max_support=50).predict(new))))
+    if misses:
+        row(*np.mean(misses, axis=0))
+
+
+SECTIONS = (
+    built_in,
+    other_settings,
+    scsvr,
+    prediction,
+    working_set,
+    building,
+    memory,
+    accuracy,
+    budget,
+)
+
+if __name__ == "__main__":
+    by_name = {section.__name__: section for section in SECTIONS}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(by_name)} (default: all)")
+    parser.add_argument("--data", help=f"a folder with any of {', '.join(TARGETS)}, as .csv")
+    arguments = parser.parse_args()
+    joint(*hwang(100), **HWANG)  # so that no timing includes the imports
+    for section in [by_name[name] for name in arguments.sections] or SECTIONS:
+        section(arguments.data)
