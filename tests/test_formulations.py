@@ -85,9 +85,10 @@ def test_literal_models_have_the_papers_size(kind, name, variables, rows):
     assert (model.nvariables(), model.nconstraints()) == (variables, rows)
 
 
-@pytest.mark.parametrize("solver", ["highs", "cplex", "ipopt"])
-def test_drezets_cubic_is_solved_by_default(solver):
-    problem = vv.SCSVRProblem(*datasets.cubic(), C=10, D=1e-3, kernel=vv.Polynomial(3))
+@pytest.mark.parametrize("solver", ["highs", "cplex", "ipopt", "vvsvr"])
+@pytest.mark.parametrize("seed", range(5))
+def test_drezets_cubic_is_solved_by_default(solver, seed):
+    problem = vv.SCSVRProblem(*datasets.cubic(seed=seed), C=10, D=1e-3, kernel=vv.Polynomial(3))
     result = vv.solve(vv.build(problem), solver)
     assert_optimal(result, truth.optimum(problem))
     assert len(result.support) <= 4

@@ -153,17 +153,13 @@ def _add_hull(block: Block, predictor: Predictor, x: list[Expr]) -> None:
     shares = list(block.share.values())
     block.convex = Constraint(expr=total(shares) == 1, doc="the weights sum to one")
     middle, spread = vertices.mean(axis=0), np.ptp(vertices, axis=0)
-    # Too few vertices for one equation per input get a hair of room instead.
-    room = 1e-9 * (len(vertices) <= np.count_nonzero(spread))
-    rows = {
-        k: (
-            -room,
-            dot((vertices[:, k] - middle[k]) / spread[k], shares)
-            - (x[k] - float(middle[k])) / float(spread[k]),
-            room,
-        )
-        for k in np.flatnonzero(spread).tolist()
-    }
+    # With too few vertices for one equation per input, Ipopt needs a hair of room instead.
+    few = len(vertices) <= np.count_nonzero(spread)
+    rows = {}
+    for k in np.flatnonzero(spread).tolist():
+        body = dot(np.append(middle[k] - vertices[:, k], 1) / spread[k], [*shares, x[k]])
+        level = float(middle[k] / spread[k])
+        rows[k] = (level - 1e-9, body, level + 1e-9) if few else body == level
     block.hull = Constraint(list(rows), rule=rows, doc="x is the weighted mean of the vertices")
 
 

@@ -1,8 +1,7 @@
 """SCSVR with a squared loss: Newton steps on the loss that keep the penalty exact.
 
 Each step minimises a quadratic plus the penalty. For l2 that is a linear system. For l1 it is a
-(group) lasso, which has the shape of a 2-norm dual without bounds or bias. Without a tube one
-step solves the problem, and further ones only remove round-off.
+(group) lasso. Without a tube one step solves the problem, and further ones only remove round-off.
 """
 
 from collections.abc import Iterator
@@ -11,13 +10,14 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array
-from ..gram import DenseGram
+from ..gram import DenseGram, pivoted_cholesky
 from ..problems.certificate import inner, squared_loss_gradient
 from ..problems.form import Candidate
-from ..problems.loss import Loss, row_norms
+from ..problems.loss import row_norms
 from .dense import add_to_diagonal, cholesky, cholesky_solve, gram_product
 from .effort import ROUGH_GAP, Effort
-from .newton import Newton, best_iterate, line_search
+from .lasso import exact_lasso, lasso
+from .newton import best_iterate, line_search
 from .prox import Prox
 from .regression import Regression
 
@@ -58,7 +58,15 @@ def _model_minimum(
     imbalance = Z.sum(axis=0)
     descent = (columns @ Z - np.outer(mean, imbalance)) / 2 - regression.K @ B
     if form.lasso:
-        target = _lasso(Q, Q @ B + descent, form.D / 2, B, effort)
+        target, blur = lasso(Q, Q @ B + descent, form.D / 2, B, effort)
+        if blur > effort.enough and form.n_outputs == 1:
+            # Q has squared the condition, and lost the digits that choose the support.
+            root = pivoted_cholesky(DenseGram(regression.K), len(B), give_up=False)[0]
+            design = np.vstack([centred.T, root.T])
+            aims = centred.T @ B + Z[rows] / np.sqrt(2 * curvature[rows, None])
+            target = exact_lasso(
+                design, np.append(aims, np.zeros(root.shape[1])), form.D / 2, target
+            )
     else:
         factor = cholesky(add_to_diagonal(Q, form.D + 1e-15 * Q.trace()))
         target = B + cholesky_solve(factor, descent - form.D * B)
@@ -79,21 +87,3 @@ def _step_length(
     # With so large a sigma the prox is the loss's gradient.
     sigma, prox = 1e17 * form.cost.max(), Prox(form.loss, form.cost)
     return line_search(prox, sigma * errors, sigma, dF, fixed, growth, inner(Z, dF) - fixed)[0]
-
-
-def _lasso(Q: Array, c: Array, weight: float, start: Array, effort: Effort) -> Array:
-    """argmin 1/2 tr(B' Q B) - tr(c' B) + weight sum_i |B_i|_2."""
-
-    def violation(candidate: Candidate) -> float:
-        B = candidate.coef
-        pull, norms = (c - Q @ B) / weight, row_norms(B, 2)
-        misses = row_norms(pull - B / np.maximum(norms, 1e-300), 2) - (norms == 0)
-        noise = 1e-15 * (np.abs(Q) @ norms + row_norms(c, 2)) / weight
-        return float((misses - noise).max())
-
-    prox = Prox(Loss(weight, entrywise=c.shape[1] == 1), np.full((len(Q), 1), np.inf))
-    first = Candidate(start, np.zeros(c.shape[1]))
-    sigma = max(np.abs(start).max(), 0.1) / weight
-    iterates = Newton(DenseGram(Q), c, prox, with_bias=False).iterates(first, sigma)
-    closer = Effort(effort.enough / 2, effort.target / 2, effort.clock)
-    return best_iterate(iterates, violation, first, closer).coef
