@@ -242,6 +242,52 @@ def memory(folder):
         row(f"{rows:,}", solver, str(p).strip("'"), seconds, round(kilobytes / 1e3))
 
 
+def whole_models(folder):
+    header(
+        "enb through Pyomo, where two thirds of the rows are support vectors", "p", "solver", "s"
+    )
+    for _, X, Y, _ in real_set(folder, "enb"):
+        for p, solver in ((2, "ipopt"), (1, "highs")):
+            problem = vv.VVSVRProblem(X, Y, p=p, C=10, epsilon=0.1)
+            row(p, solver, timed(partial(certified, problem, solver))[0][0])
+
+
+def embedding(folder):
+    header("24 embedded blocks of 500 support vectors", "building, s", "Ipopt through Pyomo, s")
+    X, Y = hwang(500, noise=0.25)
+    predictor = certified(vv.VVSVRProblem(X, Y, C=10, epsilon=0, kernel=vv.RBF(8))).predictor
+
+    def schedule():
+        model = pyo.ConcreteModel()
+        model.x = pyo.Var(range(24), bounds=(0.1, 0.9))
+        model.hours = pyo.Block(
+            range(24), rule=lambda _, t: vv.embed(predictor, [model.x[t], 0.2 + t / 40])
+        )
+        model.cost = pyo.Objective(expr=sum(hour.outputs[1] for hour in model.hours.values()))
+        return model
+
+    models = [schedule() for _ in range(5)]
+    solving = min(
+        timed(partial(pyo.SolverFactory("ipopt").solve, model), budget=1e-9)[0][0]
+        for model in models
+    )
+    row(timed(schedule)[0][0], solving)
+
+
+def importing(folder):
+    header("Starting up", "command", "s")
+    commands = {
+        "import NumPy, `scipy.linalg` and Pyomo": "import numpy, scipy.linalg, pyomo.environ",
+        "import the library, and use a name": "import vvsvr_pyomo; vvsvr_pyomo.fit",
+        "`vvsvr --help`": "from vvsvr_pyomo.cli import main; main(['--help'])",
+    }
+    jobs = [
+        partial(subprocess.check_output, [sys.executable, "-c", code]) for code in commands.values()
+    ]
+    for name, seconds in zip(commands, timed(*jobs, budget=6)[0]):
+        row(name, seconds)
+
+
 def splits(X, Y):
     """Five random splits of 3 to 1 (one, for a large set), standardised on the training rows."""
     for seed in range(5 if len(X) < 2000 else 1):
@@ -290,7 +336,10 @@ SECTIONS = (
     scsvr,
     prediction,
     working_set,
+    whole_models,
     building,
+    embedding,
+    importing,
     memory,
     accuracy,
     budget,

@@ -9,7 +9,7 @@ from scipy.linalg import blas, eigh, lapack
 
 from .arrays import Array, Indices, nonzero_rows
 from .errors import InputError
-from .kernels import Evaluator, Kernel
+from .kernels import Evaluator, Kernel, Linear
 from .resources import blas_threads_for, memory_bytes
 
 
@@ -90,6 +90,10 @@ class KernelGram(Gram):
         return self.kernel.expand(self.points, self.points[used], self.scale * V[used])
 
     def times_with_magnitude(self, V: Array, G: Array) -> tuple[Array, Array]:
+        if isinstance(self.kernel, Linear) and len(self) > 3000:
+            # Its product goes through the weights X' G, whose round-off needs no pass over K.
+            sizes = np.abs(self.points)
+            return self.times(V), self.scale * sizes @ (sizes.T @ np.abs(G))
         both = np.hstack([V, np.abs(G)])
         used, split = nonzero_rows(both), V.shape[1]
         both = self.scale * both[used]

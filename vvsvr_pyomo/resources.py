@@ -13,8 +13,6 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-from .errors import TooLargeError
-
 _lock = threading.Lock()
 _holders = 0
 _usual_threads: list[int] = []
@@ -85,15 +83,6 @@ def memory_bytes() -> float:
     with suppress(OSError, ValueError):
         limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
     return min(limit for limit in limits if limit > 0)
-
-
-def require_memory(floats: float, job: str, remedy: str) -> None:
-    """Refuse a job that would hold more than four fifths of the memory."""
-    if floats > 1e7 and 8 * floats > 0.8 * (limit := memory_bytes()):
-        raise TooLargeError(
-            f"{job} needs about {8 * floats / 1e9:.1f} GB of memory, and there are "
-            f"{limit / 1e9:.1f} GB. {remedy}"
-        )
 
 
 class Clock:

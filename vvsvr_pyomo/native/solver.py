@@ -1,11 +1,9 @@
 """The built-in solver, as a subsolver of the working set and as the polish of other solvers."""
 
-from dataclasses import replace
-
 from ..arrays import Indices, evenly_spaced
 from ..gram import low_rank, thin_rank
 from ..problems.form import Candidate, Normalisation, StandardForm
-from ..resources import Clock, memory_bytes
+from ..resources import memory_bytes
 from .dual import solve_dual
 from .effort import Effort
 from .sparse import solve_sparse
@@ -37,6 +35,6 @@ def polished(form: StandardForm, start: Candidate, rows: Indices, steps: int) ->
     units = Normalisation.of(form)
     form, start = units.form(form), units.apply(start)
     distance = 1e-3 if start.coef.any() else 1.0
-    effort = replace(Effort.final(1e-9, Clock()), steps=steps, distance=distance, polishing=True)
+    effort = Effort(enough=1e-7, target=1e-13, steps=steps, distance=distance, polishing=True)
     found = BuiltIn().solve(form.restricted(rows), form.narrow(start, rows), effort)
     return units.undo(form.widen(found, rows))
