@@ -63,6 +63,35 @@ def test_noisy_data_where_most_rows_are_support_vectors(p, inputs):
     assert result.objective == pytest.approx(truth.value_of(result), rel=1e-9)
 
 
+def test_a_large_problem_has_the_optimum_of_its_own_support():
+    problem = hwang(60_000)
+    result = vv.fit(problem)
+    alone = problem.replace(X=problem.X[result.support], Y=problem.Y[result.support])
+    assert_optimal(result, truth.optimum(alone))
+    assert np.linalg.norm(problem.Y - result.predict(problem.X), axis=1).max() < 0.5 + 1e-6
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_many_rows_on_few_features_at_a_large_cost(seed):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(1500, 3))
+    y = np.sin(X @ random.normal(size=3))
+    problem = vv.VVSVRProblem(X, y, C=5000, epsilon=0.01, kernel=vv.Polynomial(3, 0.5))
+    assert_optimal(vv.fit(problem), truth.optimum(problem))
+
+
+def test_a_small_cost_is_not_taken_for_noise(monkeypatch):
+    sizes, solve = [], built_in.BuiltIn.solve
+
+    def watched(self, form, *rest):
+        sizes.append(form.n_rows)
+        return solve(self, form, *rest)
+
+    monkeypatch.setattr(built_in.BuiltIn, "solve", watched)
+    result = vv.fit(hwang(5000).replace(C=1))
+    assert result.status == "optimal" and max(sizes) < 4 * len(result.support) and len(sizes) < 20
+
+
 def test_aggregated_svr_equals_libsvm_on_noisy_data():
     X, Y = datasets.hwang(700, noise=0.25)
     result = vv.fit(vv.AggregatedSVRProblem(X, Y, C=5, epsilon=0.2, kernel=vv.RBF(8)), tol=1e-9)
@@ -73,7 +102,7 @@ def test_aggregated_svr_equals_libsvm_on_noisy_data():
 @pytest.mark.parametrize(
     "problem",
     [
-        hwang(30_000),
+        hwang(40_000),
         vv.SCSVRProblem(*datasets.sinc(6000), C=0.1, kernel=vv.RBF(1)),
         vv.SCSVRProblem(*datasets.sinc(6000), penalty="l2", kernel=vv.RBF(1)),
         vv.SquaredSVRProblem(*datasets.sinc(6000), epsilon=0, kernel=vv.RBF(1)),

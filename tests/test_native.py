@@ -43,11 +43,11 @@ def test_each_linear_solver_gives_newtons_step(p, radius, method):
         random.normal(size=4),
     )
     prox, sigma, tau = Prox(Loss(radius, p, entrywise=False), np.ones((30, 1))), 1.3, 10.0
-    system = newton_system.NewtonSystem(
-        FactorGram(L), prox(T, sigma)[1](), sigma, tau, F, imbalance
-    )
-    X, d = getattr(newton_system, method)(system)
-    nudge = 1e-6 * (F + L @ L.T @ X + d)
+    R, jacobian = random.normal(size=(30, 4)), prox(T, sigma)[1]()
+    system = newton_system.NewtonSystem(FactorGram(L), jacobian, sigma, tau, R, F, imbalance)
+    step, d = getattr(newton_system, method)(system)
+    X = step - R
+    nudge = 1e-6 * (L @ L.T @ step + d - F)
     close(X, -sigma * (prox(T + nudge, sigma)[0] - prox(T - nudge, sigma)[0]) / 2e-6, 1e-7)
     close(X.sum(axis=0), d / tau - imbalance, 1e-10)
 

@@ -1,6 +1,7 @@
 """The problems restated from the papers for CVXPY, sharing no code with the library."""
 
 import warnings
+from contextlib import suppress
 
 import cvxpy as cp
 import numpy as np
@@ -59,9 +60,13 @@ def objective(problem, weights, errors, norm_squared, coef=None):
 
 
 def minimum(total, constraints=()):
-    tight = {"tol_gap_abs": 1e-11, "tol_gap_rel": 1e-11, "tol_feas": 1e-11}
-    with warnings.catch_warnings(action="ignore"):
-        cp.Problem(cp.Minimize(total), list(constraints)).solve(solver="CLARABEL", **tight)
+    problem = cp.Problem(cp.Minimize(total), list(constraints))
+    # Clarabel sometimes breaks down on the way to 1e-11; 1e-9 is still far below what is compared.
+    for tolerance in (1e-11, 1e-9):
+        with warnings.catch_warnings(action="ignore"), suppress(cp.SolverError):
+            limits = dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), tolerance)
+            problem.solve(solver="CLARABEL", **limits)
+            break
     return total.value
 
 

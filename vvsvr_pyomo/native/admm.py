@@ -48,14 +48,13 @@ def _balanced_rho(gram: Gram, errors: Array, coef_norm: float, free_share: float
 
 def admm_batches(gram: Gram, Y: Array, prox: Prox, start: Candidate, rho: float) -> Iterator[Batch]:
     """It never stops by itself. When rho proves far off, the inverse is made anew."""
-    X, G = start.coef, start.coef
-    bias: Array = start.bias
+    X, bias, G = start.coef, start.bias, start.coef
     errors = (Y - bias - gram.times(X)) * G.any()
     for changes_left in range(8, -1, -1):
         inverse = _shifted_inverse(gram, rho)
         unit_response = inverse(np.ones((len(Y), 1)))
         shares = unit_response[:, 0] / unit_response.sum()
-        T = G + errors / rho
+        T: Array = G + errors / rho
         accelerate = Anderson(T.size)
         while True:
             anchor, anchor_bias = X, bias

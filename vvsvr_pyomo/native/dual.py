@@ -10,7 +10,7 @@ from ..gram import FactorGram, held
 from ..problems.certificate import certify
 from ..problems.form import Candidate, StandardForm
 from .admm import STEPS_PER_BATCH, Batch, admm_batches, first_rho
-from .effort import ROUGH_GAP, Effort
+from .effort import Effort
 from .newton import Newton, best_iterate
 from .newton_system import CALL, cheapest_method
 from .prox import Prox
@@ -51,7 +51,7 @@ def _run_admm(
     form: StandardForm, prox: Prox, start: Candidate, rho: float, effort: Effort
 ) -> tuple[Batch, bool]:
     """Run until finished, or until Newton steps promise to finish sooner."""
-    enough = ROUGH_GAP if effort.rough else effort.enough
+    enough = effort.rough or effort.enough
     residuals: list[float] = []
     gap_per_residual = 0.0
     for count, batch in enumerate(admm_batches(form.gram, form.Y, prox, start, rho), start=1):
@@ -68,7 +68,7 @@ def _run_admm(
             # Early on the rate says little, so the forecast is capped by the work done so far.
             batches_left = min(math.log(gap / enough) / max(rate, 1e-9), 3 * count)
             step = _step_work(form, prox, batch.sparse.coef, batch.errors, 1 / batch.rho)
-            if batches_left * _batch_work(form) > NEWTON_STEPS / (1 + 2 * effort.rough) * step:
+            if batches_left * _batch_work(form) > NEWTON_STEPS / (3 if effort.rough else 1) * step:
                 break
     return batch, False
 

@@ -4,9 +4,6 @@ from dataclasses import dataclass, field
 
 from ..resources import Clock
 
-# What a rough answer must reach, where a method cannot tell that it has come a step closer.
-ROUGH_GAP = 0.05
-
 
 @dataclass(frozen=True)
 class Effort:
@@ -18,7 +15,8 @@ class Effort:
     steps: int = 2000
     # How far the start is known to be from the KKT conditions, in units of the error.
     distance: float = 1.0
-    rough: bool = False  # the working set is still changing, so a step closer is enough
+    # While the working set still changes, one proximal iteration is enough, or else this gap.
+    rough: float = 0.0
     polishing: bool = False  # the start is nearly optimal, and only Newton steps may be used
 
     @classmethod

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 import numpy as np
+from scipy.linalg import qr
 
 from ..arrays import Array
 from ..gram import DenseGram
@@ -44,7 +45,7 @@ def exact_lasso(design: Array, aims: Array, weight: float, guess: Array) -> Arra
     """
     from scipy.optimize import nnls
 
-    reduced = np.linalg.qr(np.column_stack([design, aims]), mode="r")
+    reduced = qr(np.column_stack([design, aims]), mode="raw", check_finite=False)[1]
     R, aims = reduced[:, :-1], reduced[:, -1]
     size = np.abs(guess).sum()
     faint = np.sqrt(1e-6 * weight / max(size, 1e-6 * np.abs(aims).max() / np.abs(R).max(), 1e-100))

@@ -15,7 +15,7 @@ from ..problems.certificate import inner, squared_loss_gradient
 from ..problems.form import Candidate
 from ..problems.loss import row_norms
 from .dense import add_to_diagonal, cholesky, cholesky_solve, gram_product
-from .effort import ROUGH_GAP, Effort
+from .effort import Effort
 from .lasso import exact_lasso, lasso
 from .newton import best_iterate, line_search
 from .prox import Prox
@@ -24,7 +24,7 @@ from .regression import Regression
 
 def solve_least_squares(regression: Regression, start: Candidate, effort: Effort) -> Candidate:
     if effort.rough:
-        effort = replace(effort, enough=ROUGH_GAP, target=ROUGH_GAP)
+        effort = replace(effort, enough=effort.rough, target=effort.rough)
     return best_iterate(_iterates(regression, start, effort), regression.gap, start, effort)
 
 

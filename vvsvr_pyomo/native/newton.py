@@ -44,11 +44,12 @@ class Newton:
         """
         V, bias = start.coef, start.bias
         center = V if start.multipliers is None else start.multipliers
+        may_leap = True
         while True:
             sigma = min(sigma, self._largest_sigma)
             point = self._point(V, bias)
             try:
-                point, Z = self._leap(point, center, sigma)
+                point, Z = self._leap(point, center, sigma) if may_leap else (point, None)
                 steps = 0
                 if Z is None:
                     point, Z, steps = yield from self._minimise(point, center, sigma)
@@ -56,18 +57,24 @@ class Newton:
                 self._largest_sigma = sigma / 10
                 yield None
                 continue
-            V, bias, center = point.V, point.bias, Z
+            V, bias = point.V, point.bias
+            if steps == MAX_INNER_STEPS:
+                # Z is not yet the proximal point, and to move the center there could diverge.
+                sigma, may_leap = sigma / 3, False
+                continue
+            center, may_leap = Z, True
             yield Candidate(V * (Z != 0) if exact_zeros else V, bias)
             # The easier this iteration was, the longer the next may be.
-            sigma *= (
-                10 if steps <= 2 else 5 if steps <= 6 else 2 if steps < MAX_INNER_STEPS else 0.1
-            )
+            sigma *= 10 if steps <= 2 else 5 if steps <= 6 else 2
 
     def _point(self, V: Array, bias: Array) -> "_Point":
         return _Point(V, bias, self.Y - bias - self.gram.times(V))
 
-    def _step(self, jacobian: Jacobian, sigma: float, F: Array, Z: Array) -> tuple[Array, Array]:
-        return NewtonSystem(self.gram, jacobian, sigma, self._tau, F, self._ones @ Z).solve()
+    def _step(
+        self, jacobian: Jacobian, sigma: float, V: Array, Z: Array, shift: Array | float = 0.0
+    ) -> tuple[Array, Array]:
+        imbalance = self._ones @ Z
+        return NewtonSystem(self.gram, jacobian, sigma, self._tau, Z - V, shift, imbalance).solve()
 
     def _leap(self, point: "_Point", center: Array, sigma: float) -> tuple["_Point", Array | None]:
         """A full Newton step on the KKT equations; also Z, if that all but solves them.
@@ -83,9 +90,8 @@ class Newton:
         residual = Z - V
         subgradient = E - residual / gentle
         jacobian = prox(Z + sigma * subgradient, sigma)[1]()
-        F = self.gram.times(residual) - residual / gentle + (Z - center) / sigma
-        X, d = self._step(jacobian, sigma, F, Z)
-        landed = self._point(Z + X, point.bias + d)
+        dV, d = self._step(jacobian, sigma, V, Z, shift=residual / gentle - (Z - center) / sigma)
+        landed = self._point(V + dV, point.bias + d)
         Z = prox(landed.V + gentle * landed.E, gentle)[0]
         before, after = inner(residual, residual), inner(Z - landed.V, Z - landed.V)
         if after < 0.1 * before:
@@ -98,10 +104,11 @@ class Newton:
         """Damped Newton steps on phi, until its gradient is small against the proximal move."""
         V, bias, T = point.V, point.bias, center + sigma * point.E
         Z, jacobian = self.prox(T, sigma)
-        for steps in range(1, MAX_INNER_STEPS + 1):
+        steps = 0
+        while steps < MAX_INNER_STEPS:
+            steps += 1
             residual = Z - V
-            X, d = self._step(jacobian(), sigma, self.gram.times(residual), Z)
-            dV = residual + X
+            dV, d = self._step(jacobian(), sigma, V, Z)
             KdV = self.gram.times(dV)
             dF = KdV + d
             fixed, growth = inner(V, KdV), inner(dV, KdV)
@@ -111,8 +118,7 @@ class Newton:
             moved, left = inner(Z - center, Z - center), inner(Z - V, Z - V)
             if (t == 1 and left <= 1e-2 * moved) or decrement <= 1e-5 * moved / sigma:
                 break
-            if steps < MAX_INNER_STEPS:
-                yield None
+            yield None
         return _Point(V, bias, (T - center) / sigma), Z, steps
 
 

@@ -1,8 +1,8 @@
 """The linear system of a Newton step, solved in whichever space is smallest.
 
-For H = sigma * Jacobian, find X and the bias step d with
+For H = sigma * Jacobian, find the step R + X in the coefficients, and d in the bias, with
 
-    X = -H (F + K X + 1 d'),     sum_i X_i = d / tau - imbalance.
+    X = -H (K (R + X) + 1 d' - shift),     sum_i X_i = d / tau - imbalance.
 
 `tau` damps the bias step, which is undetermined where H is singular.
 """
@@ -29,11 +29,17 @@ class NewtonSystem:
     jacobian: Jacobian
     sigma: float
     tau: float
-    F: Array
+    R: Array
+    shift: Array | float
     imbalance: Array
 
+    @property
+    def F(self) -> Array:
+        return self.gram.times(self.R) - self.shift
+
     def solve(self) -> tuple[Array, Array]:
-        method = cheapest_method(self.gram, self.jacobian, self.F.shape[1])[1]
+        """R + X, and d."""
+        method = cheapest_method(self.gram, self.jacobian, self.R.shape[1])[1]
         return method(self)
 
 
@@ -64,7 +70,7 @@ def _block(gram: Gram, rows: Indices) -> Array:
 
 def _by_free_directions(system: NewtonSystem) -> tuple[Array, Array]:
     """Write H = B B' and factorise I + B' K B. The most accurate of the three."""
-    J, (size, m) = system.jacobian, system.F.shape
+    J, (size, m) = system.jacobian, system.R.shape
     roots = np.sqrt(system.sigma * J.diagonal) * np.ones(m)
     rows, outputs = roots.nonzero()
     B = np.eye(m)[outputs]
@@ -85,7 +91,7 @@ def _by_free_directions(system: NewtonSystem) -> tuple[Array, Array]:
     )
     X = np.zeros((size, m))
     np.add.at(X, rows, B * (solved[:, 0] - solved[:, 1:] @ d)[:, None])
-    return X, d
+    return system.R + X, d
 
 
 def _by_outputs(system: NewtonSystem) -> tuple[Array, Array]:
@@ -93,7 +99,7 @@ def _by_outputs(system: NewtonSystem) -> tuple[Array, Array]:
 
     The unknowns that tie the outputs together are one per rank-one term, and the bias step.
     """
-    J, F, (size, m) = system.jacobian, system.F, system.F.shape
+    J, F, (size, m) = system.jacobian, system.F, system.R.shape
     terms, U = len(J.rows), J.units
     schur, rhs = np.zeros((terms + m, terms + m)), np.zeros(terms + m)
     rhs[terms:] = system.imbalance
@@ -154,13 +160,13 @@ def _by_outputs(system: NewtonSystem) -> tuple[Array, Array]:
             load[border] = pushed
         free = solved[:, 1:] - solved[:, :1] * tied[terms + outputs] - cholesky_solve(factor, load)
         X[rows[:, None], outputs] = roots * free
-    return X, tied[terms:]
+    return system.R + X, tied[terms:]
 
 
 def _by_features(system: NewtonSystem) -> tuple[Array, Array]:
-    """For K = L L', solve for the step in the weights L' X and the bias."""
+    """For K = L L', solve for the step in the weights L' (R + X) and in the bias."""
     assert isinstance(system.gram, FactorGram)
-    J, L, m = system.jacobian, system.gram.L, system.F.shape[1]
+    J, L, m = system.jacobian, system.gram.L, system.R.shape[1]
     width = L.shape[1] + 1
     diagonal = system.sigma * J.diagonal
     if J.stretch is None:
@@ -194,8 +200,19 @@ def _by_features(system: NewtonSystem) -> tuple[Array, Array]:
             with blas_threads_for(lifted.size * 4):
                 flat = lifted.reshape(len(part), -1).T
                 blas.dsyrk(sign, flat, beta=1.0, c=matrix.T, lower=True, overwrite_c=True)
-    pulled = -times_hessian(system.F)
-    rhs = np.column_stack([pulled.T @ L, pulled.sum(axis=0) + system.imbalance])
-    step = cholesky_solve(cholesky(matrix), rhs.ravel()).reshape(m, width)
-    d = step[:, -1]
-    return pulled - times_hessian(L @ step[:, :-1].T + d), d
+    factor = cholesky(matrix)
+
+    def summed(V: Array) -> Array:
+        """The step in the weights, and the imbalance, that the step V would leave."""
+        return np.column_stack([V.T @ L, (V - system.R).sum(axis=0) + system.imbalance])
+
+    def solved(rhs: Array) -> tuple[Array, Array]:
+        step = cholesky_solve(factor, rhs.ravel()).reshape(m, width)
+        return step, times_hessian(L @ step[:, :-1].T + step[:, -1])
+
+    pulled = system.R + times_hessian(np.broadcast_to(system.shift, system.R.shape))
+    step, pushed = solved(summed(pulled))
+    dV = pulled - pushed
+    # That difference cancels digits, and K would magnify the loss. Make it agree with the step.
+    wanted = step * np.append(np.ones(width - 1), 1 / system.tau)
+    return dV + solved(wanted - summed(dV))[1], step[:, -1]

@@ -69,6 +69,12 @@ class Prices:
         """A row with more pressure than this may well be a support vector after the next round."""
         return -float(np.clip(0.2 * self.worst, 2e-4, 0.02))
 
+    def shortlist(self, count: int) -> Indices:
+        """The rows that press hardest, and as many from all over the edge of the tube."""
+        worst = np.argpartition(-self.pressure, count // 2)[: count // 2]
+        near = np.flatnonzero(self.pressure > -max(self.worst, 0.02))
+        return np.union1d(worst, near[evenly_spaced(len(near), count // 2)])
+
     def newcomers(self, count: int, care: int) -> Indices:
         """Up to `count` rows to add, chosen from about `care` times as many.
 

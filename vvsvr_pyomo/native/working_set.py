@@ -15,8 +15,8 @@ from .pricing import FIRST_ROWS, Prices, first_rows
 
 # SCSVR prices with all of K, so up to this size (32 MB) K is kept between rounds.
 MAX_CACHED_ROWS = 2048
-# The first rounds of a large problem price only this many rows.
-SCOUTED_ROWS = 3000
+# A large problem is solved on a shortlist of this many rows at a time, to spare pricing all.
+SHORTLIST = 3000
 # A row leaves the working set at most this often, so the loop cannot cycle.
 MAX_DROPS = 3
 # A misfit that keeps more than this share from one round to the next is taken for noise.
@@ -40,17 +40,35 @@ def solve_by_working_set(form: StandardForm, subsolver: Subsolver, effort: Effor
     """`form` must be normalised."""
     if form.lasso:
         form = _with_cached_kernel(form)
-    effort = replace(effort, rough=subsolver.quick, distance=0.3)
+    effort = replace(
+        effort, rough=0.5 * subsolver.quick if form.lasso else 0.05 * subsolver.quick, distance=0.3
+    )
     every_row_is_support = not form.lasso and (form.D > 0 or form.loss.epsilon == 0)
     if every_row_is_support or form.n_rows <= 1.5 * FIRST_ROWS:
         return _Loop(form, subsolver, effort, np.arange(form.n_rows)).run()
-    if form.lasso or form.n_rows < 3 * SCOUTED_ROWS:
+    if form.lasso or form.n_rows < 10 * SHORTLIST or not subsolver.quick:
         return _Loop(form, subsolver, effort, first_rows(form)).run()
-    sample = evenly_spaced(form.n_rows, SCOUTED_ROWS)
-    few = form.on_rows(sample)
-    scout = _Loop(few, subsolver, effort, first_rows(few))
-    start = form.widen(scout.run(scouting=True), sample)
-    return _Loop(form, subsolver, scout.effort, sample[scout.rows], start).run()
+    return _by_shortlists(form, subsolver, effort)
+
+
+def _by_shortlists(form: StandardForm, subsolver: Subsolver, effort: Effort) -> Candidate:
+    """Solve on a sample, then on the rows that press hardest, while support vectors are few."""
+    listed = evenly_spaced(form.n_rows, SHORTLIST)
+    rows, candidate = listed[first_rows(form.on_rows(listed))], None
+    for _ in range(8):
+        start = candidate and form.narrow(candidate, listed)
+        loop = _Loop(form.on_rows(listed), subsolver, effort, np.searchsorted(listed, rows), start)
+        candidate = form.widen(loop.run(most_rows=SHORTLIST // 10), listed)
+        rows, effort = listed[loop.rows], replace(loop.effort, rough=effort.rough)
+        if not loop.finished:
+            break
+        prices = Prices.of(form, candidate, rows)
+        if prices.gap <= effort.enough / 10:
+            return candidate
+        rows = np.union1d(rows, prices.newcomers(45, care=3))
+        listed = np.union1d(rows, prices.shortlist(SHORTLIST))
+        effort = replace(effort, distance=max(prices.worst * form.loss.epsilon / 3, 1e-4))
+    return _Loop(form, subsolver, effort, rows, candidate).run()
 
 
 class _Loop:
@@ -63,16 +81,16 @@ class _Loop:
         start: Candidate | None = None,
     ) -> None:
         self.form, self.subsolver, self.effort, self.rows = form, subsolver, effort, rows
-        self._candidate = start
+        self._candidate, self.finished = start, False
         self._drops = np.zeros(form.n_rows, np.int8)
-        self._misfit = math.inf
+        self._misfit, self._support, self._added = math.inf, 0, len(rows)
 
-    def run(self, scouting: bool = False) -> Candidate:
-        """To the optimum; or when `scouting`, until a sample has little more to tell."""
+    def run(self, most_rows: float = math.inf) -> Candidate:
+        """To the optimum, unless time runs out or the working set would outgrow `most_rows`."""
         form, clock = self.form, self.effort.clock
         while True:
             whole = len(self.rows) == form.n_rows
-            self.effort = replace(self.effort, rough=self.effort.rough and not whole)
+            self.effort = replace(self.effort, rough=0 if whole else self.effort.rough)
             candidate = self._solve()
             if whole or clock.expired:
                 return candidate
@@ -80,13 +98,13 @@ class _Loop:
             clock.report(
                 f"{len(self.rows):,} rows in the working set, {len(prices.violators):,} violators"
             )
-            if prices.gap <= self.effort.enough / 10 and not self.effort.rough:
+            self.finished = prices.gap <= self.effort.enough / 10 and not self.effort.rough
+            if self.finished or len(self.rows) > most_rows:
                 return candidate
+            rows = self.rows
             self._revise(candidate, prices)
-            if scouting and (prices.worst < 0.3 or len(self.rows) > form.n_rows / 20):
-                self.rows = (
-                    self.rows if len(self.rows) < form.n_rows else np.flatnonzero(~prices.outside)
-                )
+            if len(self.rows) > 3 * most_rows:
+                self.rows = rows
                 return candidate
 
     def _solve(self) -> Candidate:
@@ -106,29 +124,46 @@ class _Loop:
     def _revise(self, candidate: Candidate, prices: Prices) -> None:
         """Choose the next round's rows, and how exactly to solve on them."""
         form, rows, effort = self.form, self.rows, self.effort
-        distance = prices.worst * (1 if form.lasso else form.loss.epsilon)
-        rough = effort.rough and prices.worst > 0.003
-        self.effort = replace(
-            effort, rough=rough, distance=max(distance, effort.distance / 10, 1e-4)
+        distance = max(
+            prices.worst * (1 if form.lasso else form.loss.epsilon), effort.distance / 10
         )
+        if self._misfit < math.inf:  # or errors of rough solves could keep the set from settling
+            distance = min(distance, 0.7 * effort.distance)
+        rough = min(effort.rough, max(prices.gap / 10, effort.enough)) * (prices.worst > 0.003)
+        self.effort = replace(effort, rough=rough, distance=max(distance, 1e-4))
 
         # On smooth data the misfit collapses from round to round. On noisy data it stays, and
         # most of the violators will be support vectors.
         stays = 0 if form.lasso else prices.misfit / max(self._misfit, 1e-300)
         self._misfit, violators = prices.misfit, len(prices.violators)
-        noisy = stays > STUBBORN and violators > form.n_rows / 5 and len(rows) > form.n_rows / 16
-        if noisy and self.subsolver.takes(form, form.n_rows):
+        used = candidate.coef[rows].any(axis=1)
+        stubborn = (
+            stays > STUBBORN
+            and violators > form.n_rows / 20
+            and used.sum() - self._support > 0.4 * self._added
+        )
+        noisy = stubborn and violators > form.n_rows / 5 and len(rows) > form.n_rows / 16
+        nearly_all = (
+            not form.lasso
+            and len(rows) > form.n_rows / 4
+            and len(rows) + violators > 0.8 * form.n_rows
+        )
+        if (noisy or nearly_all) and self.subsolver.takes(form, form.n_rows):
             self.rows = np.arange(form.n_rows)
             return
-        used = candidate.coef[rows].any(axis=1)
         if stays > 0.75 and used.sum() > 2000:
             self._check_fits(violators // 2)
         kept = used | (prices.pressure[rows] > prices.verge) | (self._drops[rows] >= MAX_DROPS)
         kept[prices.pressure[rows].argmax()] = True
         self._drops[rows[~kept]] += 1
         fewest, care = (45, 3) if self.subsolver.quick else (30, 20)
-        count = max(fewest, int((1.5 if stays > STUBBORN else 0.6) * used.sum()))
-        self.rows = np.union1d(rows[kept], prices.newcomers(count, care))
+        count = max(fewest, int((1.5 if stubborn else 0.6) * used.sum()))
+        newcomers = prices.newcomers(count, care)
+        self.rows, self._support, self._added = (
+            np.union1d(rows[kept], newcomers),
+            used.sum(),
+            len(newcomers),
+        )
 
     def _check_fits(self, rows: int) -> None:
         if not self.subsolver.takes(self.form, rows):
