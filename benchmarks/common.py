@@ -1,5 +1,6 @@
 """Timing, data and table printing for the benchmarks."""
 
+import gc
 import math
 import time
 from pathlib import Path
@@ -29,6 +30,7 @@ def timed(*jobs, budget=3.0):
     for _ in range(15):
         for place, job in enumerate(jobs):
             if sum(times[place]) < budget:
+                gc.collect()  # so that no job pays for the garbage of another
                 started = time.perf_counter()
                 answers[place] = job()
                 times[place].append(time.perf_counter() - started)

@@ -175,16 +175,16 @@ def working_set(folder):
         row(p, solver, theirs, ours, theirs / ours)
 
 
-def plain_pyomo(X, Y, path):
-    """The 1-norm dual with generator sums, over one triangle of K."""
+def plain_pyomo(X, Y, path, triangle):
+    """The 1-norm dual with generator sums: over all pairs of rows, or over one triangle of K."""
     K, rows, outputs = rbf_kernel(X, gamma=8), range(len(X)), range(Y.shape[1])
     model = pyo.ConcreteModel()
     G, alpha = model.G, model.alpha = pyo.Var(rows, outputs), pyo.Var(rows, bounds=(0, 100))
     quadratic = sum(
-        (1 if i < k else 0.5) * K[i, k] * G[i, j] * G[k, j]
+        (1 if triangle and i < k else 0.5) * K[i, k] * G[i, j] * G[k, j]
         for j in outputs
         for i in rows
-        for k in rows[i:]
+        for k in rows[i * triangle :]
     )
     linear = sum(Y[i, j] * G[i, j] for i in rows for j in outputs) - 0.9 * sum(alpha.values())
     model.objective = pyo.Objective(expr=linear - quadratic, sense=pyo.maximize)
@@ -199,19 +199,17 @@ def building(folder):
     header(
         "Building and writing the whole dual, 500 x 5",
         "file",
-        "plain Pyomo, s",
         "build and export, s",
-        "times as fast",
+        "times as fast as the double sum",
+        "and as the sum over one triangle",
     )
     X, Y = hwang(500)
     problem = vv.VVSVRProblem(X, Y, p=1, C=100, epsilon=0.9, kernel=vv.RBF(8))
     with tempfile.TemporaryDirectory() as scratch:
         for path in (Path(scratch, "dual.lp"), Path(scratch, "dual.nl")):
-            theirs, ours = timed(
-                partial(plain_pyomo, X, Y, path),
-                lambda path=path: vv.export(vv.build(problem), path),
-            )[0]
-            row(path.suffix, theirs, ours, theirs / ours)
+            plain = [partial(plain_pyomo, X, Y, path, triangle) for triangle in (False, True)]
+            *theirs, ours = timed(*plain, lambda path=path: vv.export(vv.build(problem), path))[0]
+            row(path.suffix, ours, *(seconds / ours for seconds in theirs))
 
 
 def memory(folder):

@@ -164,6 +164,14 @@ def test_an_edited_dual_and_an_infeasible_edit(solver):
         vv.solve(model, solver)
 
 
+@pytest.mark.parametrize("factor", [-1, 3])
+def test_a_rescaled_dual_objective_does_not_rescale_the_bias(factor):
+    model = vv.build(datasets.example_1(1))
+    model.objective.set_value(factor * model.objective.expr)
+    model.objective.sense = pyo.maximize if factor > 0 else pyo.minimize
+    close(vv.solve(model, "highs").bias, vv.fit(datasets.example_1(1)).bias, 1e-5)
+
+
 def test_a_violated_constraint_is_never_optimal():
     model = vv.build(SMALL["p1"], "primal")
     vv.solve(model, "highs")

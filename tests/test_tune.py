@@ -42,6 +42,15 @@ def test_tuning_matches_or_beats_a_standardised_svr(data):
     assert scores[0] > scores[1] - 0.01
 
 
+def test_on_few_noisy_rows_it_does_not_pick_a_function_that_runs_away():
+    for seed in range(30):
+        random = np.random.default_rng(seed)
+        inputs = random.normal(size=(40, 6))
+        targets = inputs[:, :2] + random.normal(size=(40, 2))
+        result = vv.fit(vv.tune(vv.VVSVRProblem(inputs, targets)))
+        assert np.abs(result.predict(2 * inputs)).max() < 5 * np.abs(targets).max(), seed
+
+
 def test_repeated_rows_do_not_fool_it():
     once = vv.tune(vv.VVSVRProblem(X, Y))
     twice = vv.tune(vv.VVSVRProblem(np.vstack([X, X]), np.vstack([Y, Y])))

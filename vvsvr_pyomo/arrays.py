@@ -98,7 +98,7 @@ def as_points(values: Any, name: str, width: int, names: Names | None) -> Array:
             raise InputError(f"{name} lacks the input columns {missing}; it has {list(given)}")
         used = [column for column in given if column in names]
         as_names(used, len(used), name)
-        values = values.iloc[:, [given.index(column) for column in names]]
+        values = values[[values.columns[given.index(column)] for column in names]]
     points = as_array(values, name, allow_empty=True)
     if points.ndim == 1 and width > 1 and len(points) == width:
         raise InputError(f"{name} is one-dimensional; for one row of {width} inputs pass [row]")

@@ -43,7 +43,7 @@ objective:
 -0.1 alpha(10)
 -0.1 alpha(11)
 -0.1 alpha(12)
--0.1 alpha(13)_b13d91bd
+-0.1 alpha(13)_4d171b0b
 + [
 -1.000000000001 Gamma(0_0)^2
 -1.5784775239166648 Gamma(0_0) * Gamma(1_0)
@@ -425,12 +425,12 @@ c_u_upper(12_1)_:
 
 c_u_upper(13_0)_:
 +1 Gamma(13_0)
--1 alpha(13)_b13d91bd
+-1 alpha(13)_4d171b0b
 <= 0
 
 c_u_upper(13_1)_:
 +1 Gamma(13_1)
--1 alpha(13)_b13d91bd
+-1 alpha(13)_4d171b0b
 <= 0
 
 c_u_lower(0_0)_:
@@ -565,12 +565,12 @@ c_u_lower(12_1)_:
 
 c_u_lower(13_0)_:
 -1 Gamma(13_0)
--1 alpha(13)_b13d91bd
+-1 alpha(13)_4d171b0b
 <= 0
 
 c_u_lower(13_1)_:
 -1 Gamma(13_1)
--1 alpha(13)_b13d91bd
+-1 alpha(13)_4d171b0b
 <= 0
 
 bounds
@@ -615,5 +615,5 @@ bounds
    0 <= alpha(10) <= 3.0
    0 <= alpha(11) <= 3.0
    0 <= alpha(12) <= 3.0
-   0 <= alpha(13)_b13d91bd <= 3.0
+   0 <= alpha(13)_4d171b0b <= 3.0
 end

@@ -12,7 +12,7 @@ from ..arrays import Array, evenly_spaced
 from ..atomic import PathLike
 from ..documents import Content, Format, kernel_content, read_array, read_kernel
 from ..errors import FileFormatError
-from ..formulations.building import Recipe
+from ..formulations.building import Recipe, has_built_objective
 from ..formulations.features import Features
 from ..formulations.readings import Group, members
 from ..problems import AggregatedSVRProblem, SCSVRProblem, SquaredSVRProblem, VVSVRProblem
@@ -64,6 +64,7 @@ def describe(model: ConcreteModel, recipe: Recipe, edited: bool) -> Content:
         "fixed": [(places[id(x)], float(x.value)) for x in variables if x.fixed],
         "integers": [places[id(x)] for x in variables if x.is_integer()],
         "checks": [(row.name, to_formula(row.body, places), row.lb, row.ub) for row in checked],
+        "built_objective": has_built_objective(model),
         "objective": to_formula(objective.expr, places) if edited else None,
     }
 

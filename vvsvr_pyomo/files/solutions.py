@@ -118,7 +118,7 @@ def _ampl(lines: Iterator[str]) -> Solution:
     listed(count - 2 if count > 4 else count)
     _, n_duals, _, n_values = map(int, listed(4))
     listed(count > 4)
-    duals, values = ({str(k): x for k, x in enumerate(listed(n))} for n in (n_duals, n_values))
+    duals, values = [{str(k): x for k, x in enumerate(listed(n))} for n in (n_duals, n_values)]
     _, _, code = next(lines).split()
     reduced_costs: Numbers = {}
     for header in lines:

@@ -93,3 +93,8 @@ def is_edited(model: ConcreteModel) -> bool:
     """Whether expressions, bounds, domains, flags or the sense differ from what was built."""
     # `clone` drops a snapshot that refers to a deleted component.
     return model._vvsvr_snapshot is None or not model._vvsvr_snapshot.matches(model)
+
+
+def has_built_objective(model: ConcreteModel) -> bool:
+    """Whether a multiplier still means what it did: a negated objective negates them all."""
+    return model._vvsvr_snapshot is not None and model._vvsvr_snapshot.has_same_objective(model)

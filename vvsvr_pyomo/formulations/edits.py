@@ -42,15 +42,15 @@ class Snapshot:
             [(x, x.lower, x.upper) for x in model.component_data_objects(Var)],
         )
 
+    def has_same_objective(self, model: ConcreteModel) -> bool:
+        built = [statement for statement in self.statements if statement[1] is not None]
+        return _all_same([now for now in _statements(model) if now[1] is not None], built)
+
     def matches(self, model: ConcreteModel) -> bool:
         if model.collect_ctypes(active=True) - INERT - {Constraint, Objective}:
             return False
-        now = _statements(model)
         return (
-            len(now) == len(self.statements)
-            and all(
-                new[1] == old[1] and _same(new[0], old[0]) for new, old in zip(now, self.statements)
-            )
+            _all_same(_statements(model), self.statements)
             and all(_same(named.expr, expr) for named, expr in self.definitions)
             and all(
                 not x.fixed and x.is_continuous() and x.bounds == (_number(low), _number(high))
@@ -60,8 +60,14 @@ class Snapshot:
 
 
 def _statements(model: ConcreteModel) -> list[tuple[Any, Any]]:
+    """(expression, sense) of each active objective and row; a row has no sense."""
     active = model.component_data_objects((Objective, Constraint), active=True)
     return [(item.expr, getattr(item, "sense", None)) for item in active]
+
+
+def _all_same(now: list[tuple[Any, Any]], built: list[tuple[Any, Any]]) -> bool:
+    pairs = zip(now, built)
+    return len(now) == len(built) and all(a[1] == b[1] and _same(a[0], b[0]) for a, b in pairs)
 
 
 def _same(new: Any, old: Any) -> bool:

@@ -17,7 +17,7 @@ from .prox import Prox
 def loss_bias(
     form: StandardForm, biased_errors: Array, start: Candidate, scale: float, near: bool
 ) -> Array:
-    """argmin over b of sum_i C w_i loss(F_i - b), to 1e-10 of `scale`.
+    """argmin over b of sum_i C w_i loss(F_i - b), with its own gap relative to `scale`.
 
     With several outputs this is the problem itself with K = 0, so Newton's method solves it.
     `near` says that `start.bias` is a solver's, so that rows deep in the tube will stay there.
@@ -38,7 +38,8 @@ def loss_bias(
         certificate = certify(alone, candidate, round_off=False)
         return (certificate.objective - certificate.lower_bound) / scale
 
-    if (initial := gap(first)) <= 1e-10:
+    # On many rows the steps are dear, and a start that is certified to 1e-6 is left as it is.
+    if (initial := gap(first)) <= (1e-10 if len(rows) < 300 else 1e-6):
         return start.bias
     effort = Effort(1e-8, 1e-10, steps=2 if initial < 1e-6 else 300)
     size = np.abs(first.coef).max() or form.cost.mean()

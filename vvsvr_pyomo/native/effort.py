@@ -21,4 +21,4 @@ class Effort:
 
     @classmethod
     def final(cls, tol: float, clock: Clock) -> "Effort":
-        return cls(tol / 2, min(tol / 2, max(tol * 1e-4, 1e-13)), clock)
+        return cls(0.8 * tol, min(tol / 2, max(tol * 1e-4, 1e-13)), clock)

@@ -17,6 +17,8 @@ from .pricing import FIRST_ROWS, Prices, first_rows
 MAX_CACHED_ROWS = 2048
 # A large problem is solved on a shortlist of this many rows at a time, to spare pricing all.
 SHORTLIST = 3000
+# A quick subsolver is offered at least this many new rows a round.
+NEWCOMERS = 45
 # A row leaves the working set at most this often, so the loop cannot cycle.
 MAX_DROPS = 3
 # A misfit that keeps more than this share from one round to the next is taken for noise.
@@ -40,9 +42,8 @@ def solve_by_working_set(form: StandardForm, subsolver: Subsolver, effort: Effor
     """`form` must be normalised."""
     if form.lasso:
         form = _with_cached_kernel(form)
-    effort = replace(
-        effort, rough=0.5 * subsolver.quick if form.lasso else 0.05 * subsolver.quick, distance=0.3
-    )
+    first_gap = 0.5 if form.lasso else 0.05
+    effort = replace(effort, rough=first_gap if subsolver.quick else 0, distance=0.3)
     every_row_is_support = not form.lasso and (form.D > 0 or form.loss.epsilon == 0)
     if every_row_is_support or form.n_rows <= 1.5 * FIRST_ROWS:
         return _Loop(form, subsolver, effort, np.arange(form.n_rows)).run()
@@ -65,13 +66,15 @@ def _by_shortlists(form: StandardForm, subsolver: Subsolver, effort: Effort) -> 
         prices = Prices.of(form, candidate, rows)
         if prices.gap <= effort.enough / 10:
             return candidate
-        rows = np.union1d(rows, prices.newcomers(45, care=3))
+        rows = np.union1d(rows, prices.newcomers(NEWCOMERS, care=3))
         listed = np.union1d(rows, prices.shortlist(SHORTLIST))
         effort = replace(effort, distance=max(prices.worst * form.loss.epsilon / 3, 1e-4))
     return _Loop(form, subsolver, effort, rows, candidate).run()
 
 
 class _Loop:
+    """One working set, from its first rows to its last."""
+
     def __init__(
         self,
         form: StandardForm,
@@ -101,11 +104,11 @@ class _Loop:
             self.finished = prices.gap <= self.effort.enough / 10 and not self.effort.rough
             if self.finished or len(self.rows) > most_rows:
                 return candidate
-            rows = self.rows
-            self._revise(candidate, prices)
-            if len(self.rows) > 3 * most_rows:
-                self.rows = rows
+            self.effort = self._next_effort(prices)
+            rows = self._next_rows(candidate, prices)
+            if len(rows) > 3 * most_rows:
                 return candidate
+            self.rows = rows
 
     def _solve(self) -> Candidate:
         form, rows, last = self.form, self.rows, self._candidate
@@ -121,49 +124,39 @@ class _Loop:
         self._candidate = form.widen(found, rows)
         return self._candidate
 
-    def _revise(self, candidate: Candidate, prices: Prices) -> None:
-        """Choose the next round's rows, and how exactly to solve on them."""
-        form, rows, effort = self.form, self.rows, self.effort
-        distance = max(
-            prices.worst * (1 if form.lasso else form.loss.epsilon), effort.distance / 10
-        )
+    def _next_effort(self, prices: Prices) -> Effort:
+        """The smaller the violations outside, the more exactly the next round solves."""
+        effort, unit = self.effort, 1 if self.form.lasso else self.form.loss.epsilon
+        distance = max(prices.worst * unit, effort.distance / 10)
         if self._misfit < math.inf:  # or errors of rough solves could keep the set from settling
             distance = min(distance, 0.7 * effort.distance)
         rough = min(effort.rough, max(prices.gap / 10, effort.enough)) * (prices.worst > 0.003)
-        self.effort = replace(effort, rough=rough, distance=max(distance, 1e-4))
+        return replace(effort, rough=rough, distance=max(distance, 1e-4))
 
-        # On smooth data the misfit collapses from round to round. On noisy data it stays, and
-        # most of the violators will be support vectors.
-        stays = 0 if form.lasso else prices.misfit / max(self._misfit, 1e-300)
-        self._misfit, violators = prices.misfit, len(prices.violators)
+    def _next_rows(self, candidate: Candidate, prices: Prices) -> Indices:
+        form, rows, size = self.form, self.rows, self.form.n_rows
         used = candidate.coef[rows].any(axis=1)
-        stubborn = (
-            stays > STUBBORN
-            and violators > form.n_rows / 20
-            and used.sum() - self._support > 0.4 * self._added
-        )
-        noisy = stubborn and violators > form.n_rows / 5 and len(rows) > form.n_rows / 16
-        nearly_all = (
-            not form.lasso
-            and len(rows) > form.n_rows / 4
-            and len(rows) + violators > 0.8 * form.n_rows
-        )
-        if (noisy or nearly_all) and self.subsolver.takes(form, form.n_rows):
-            self.rows = np.arange(form.n_rows)
-            return
-        if stays > 0.75 and used.sum() > 2000:
+        support, violators = int(used.sum()), len(prices.violators)
+
+        # On smooth data the misfit collapses from round to round. On noisy data it stays, the
+        # rows that were added stay too, and most violators will end as support vectors.
+        stays = 0 if form.lasso else prices.misfit / max(self._misfit, 1e-300)
+        absorbed = support - self._support > 0.4 * self._added
+        stubborn = stays > STUBBORN and absorbed and violators > size / 20
+        noisy = stubborn and violators > size / 5 and len(rows) > size / 16
+        nearly_all = not form.lasso and len(rows) > size / 4 and len(rows) + violators > 0.8 * size
+        if (noisy or nearly_all) and self.subsolver.takes(form, size):
+            return np.arange(size)
+        if stays > 0.75 and support > 2000:
             self._check_fits(violators // 2)
+
         kept = used | (prices.pressure[rows] > prices.verge) | (self._drops[rows] >= MAX_DROPS)
         kept[prices.pressure[rows].argmax()] = True
         self._drops[rows[~kept]] += 1
-        fewest, care = (45, 3) if self.subsolver.quick else (30, 20)
-        count = max(fewest, int((1.5 if stubborn else 0.6) * used.sum()))
-        newcomers = prices.newcomers(count, care)
-        self.rows, self._support, self._added = (
-            np.union1d(rows[kept], newcomers),
-            used.sum(),
-            len(newcomers),
-        )
+        fewest, care = (NEWCOMERS, 3) if self.subsolver.quick else (30, 20)
+        newcomers = prices.newcomers(max(fewest, int((1.5 if stubborn else 0.6) * support)), care)
+        self._misfit, self._support, self._added = prices.misfit, support, len(newcomers)
+        return np.union1d(rows[kept], newcomers)
 
     def _check_fits(self, rows: int) -> None:
         if not self.subsolver.takes(self.form, rows):

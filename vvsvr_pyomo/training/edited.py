@@ -9,7 +9,7 @@ import numpy as np
 from pyomo.environ import ConcreteModel, Constraint, Objective, Var, value
 
 from ..arrays import Array
-from ..formulations.building import Recipe
+from ..formulations.building import Recipe, has_built_objective
 from ..formulations.readings import Readings, read_candidate, row_multipliers
 from ..problems.form import Candidate, StandardForm
 from ..solvers.running import Ending
@@ -24,6 +24,7 @@ class Audit:
     objective: float
     violation: float
     where: str
+    built_objective: bool
 
     @classmethod
     def of(
@@ -31,12 +32,13 @@ class Audit:
         objective: float,
         rows: Iterable[tuple[Any, float, float | None, float | None]],
         integers: Iterable[tuple[Any, float]],
+        built_objective: bool,
     ) -> "Audit":
         """`rows` are (name, value, lower, upper), for constraints and variables alike."""
         misses = [(_violation(number, low, high), name) for name, number, low, high in rows]
         misses += [(abs(number - round(number)), name) for name, number in integers]
         violation, where = max(misses, key=lambda miss: miss[0], default=(0.0, ""))
-        return cls(objective, violation, str(where))
+        return cls(objective, violation, str(where), built_objective)
 
 
 def _violation(number: float, lower: float | None, upper: float | None) -> float:
@@ -57,7 +59,8 @@ def audit_model(model: ConcreteModel) -> Audit:
     constraints = model.component_data_objects(Constraint, active=True)
     rows = [(row, number(row.body), row.lb, row.ub) for row in constraints]
     rows += [(x, x.value, x.lb, x.ub) for x in variables if not x.fixed]
-    return Audit.of(number(objective), rows, [(x, x.value) for x in variables if x.is_integer()])
+    integers = [(x, x.value) for x in variables if x.is_integer()]
+    return Audit.of(number(objective), rows, integers, has_built_objective(model))
 
 
 def edited_result(
@@ -79,6 +82,8 @@ def edited_result(
     else:
         coef = _without_noise(form, point.coef)
         point = replace(point, coef=coef)
+        if "b" not in readings.values and not audit.built_objective:
+            point = replace(point, bias=np.full(form.n_outputs, np.nan))
         if np.isnan(point.bias).any():
             point = replace(point, bias=assess(form, point).bias_estimates["loss"])
             estimates = {"loss": point.bias}

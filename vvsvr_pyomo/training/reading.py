@@ -104,4 +104,5 @@ def _audit(content: Content, values: Array) -> Audit:
     ]
     rows += [(name, known[place], *content["bounds"][place]) for place, name in names.items()]
     integers = [(names[place], known[place]) for place in content["integers"] if place in names]
-    return Audit.of(evaluate(content["objective"] or 0, known), rows, integers)
+    objective = evaluate(content["objective"] or 0, known)
+    return Audit.of(objective, rows, integers, content["built_objective"])

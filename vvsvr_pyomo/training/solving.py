@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pyomo.environ import ConcreteModel, Constraint, Var
@@ -48,84 +48,77 @@ def solve(
 
 
 def solve_model(model: ConcreteModel, solver: Any, settings: Settings) -> Result:
+    if is_built_in(solver):
+        return _solve_built_in(model, settings)
     recipe, edited = recipe_of(model), is_edited(model)
     with one_blas_thread():
-        if is_built_in(solver):
-            return _solve_built_in(model, settings)
-        kind = model_kind(model, recipe, edited)
+        job = _Job(model, recipe, edited, model_kind(model, recipe, edited), settings)
         if solver is not None:
-            return _solve_with(
-                find_solver(solver, kind, edited), model, recipe, kind, edited, settings
-            )
+            return job.solve_with(find_solver(solver, job.kind, edited))
         if settings.options:
             raise InputError("options belong to one solver; name it in solver=")
-        return _solve_with_any(model, recipe, kind, edited, settings)
+        return job.solve_with_any()
 
 
-def _solve_with_any(
-    model: ConcreteModel, recipe: Recipe, kind: str, edited: bool, settings: Settings
-) -> Result:
-    outcome: Result | SolverError = SolverUnavailableError(
-        f"no installed solver takes this model ({describe(kind)}). {alternatives(kind, True, '')}"
-        if edited
-        else ""
-    )
-    for solver in _default_solvers(recipe, kind, edited):
-        try:
-            outcome = _solve_with(solver, model, recipe, kind, edited, settings)
-        except SolverError as error:
-            if not isinstance(outcome, Result):
-                outcome = error
-            if "infeasible" in str(error):
+@dataclass(frozen=True, eq=False)
+class _Job:
+    model: ConcreteModel
+    recipe: Recipe
+    edited: bool
+    kind: str
+    settings: Settings
+
+    def solve_with_any(self) -> Result:
+        """Try the installed solvers in turn, and for an unedited model end with the built-in one."""
+        result, failures = None, []
+        for solver in self._default_solvers():
+            try:
+                result = self.solve_with(solver)
+            except SolverError as error:
+                failures.append(error)
+            if self.settings.clock.expired or (result and result.status == "optimal"):
                 break
-        if settings.clock.expired or getattr(outcome, "status", "") == "optimal":
-            break
-    unfinished = getattr(outcome, "status", "") != "optimal"
-    if unfinished and not edited and not (settings.clock.expired and isinstance(outcome, Result)):
-        return _solve_built_in(model, settings)
-    if isinstance(outcome, SolverError):
-        raise outcome
-    return outcome
-
-
-def _default_solvers(recipe: Recipe, kind: str, edited: bool) -> Iterator[Solver]:
-    if edited:
-        yield from capable(kind, first="ipopt")
-    elif recipe.problem.form.Y.size <= SMALL_MODEL:
-        first = "highs" if recipe.formulation.startswith("dual") else "ipopt"
-        yield from capable(kind, first, only=("highs", "ipopt"))
-
-
-def _solve_with(
-    solver: Solver,
-    model: ConcreteModel,
-    recipe: Recipe,
-    kind: str,
-    edited: bool,
-    settings: Settings,
-) -> Result:
-    started, checking = time.perf_counter(), 0.0
-    groups = _groups(model)
-
-    def grade(ran: Run) -> tuple[float, Result]:
-        nonlocal checking
-        before = time.perf_counter()
-        audit = audit_model(model) if edited else None
-        result = result_of(recipe, ran.readings, groups, audit, ran.ending, settings, solver.name)
-        checking += time.perf_counter() - before
-        if audit is None:
-            return result.gap or 0.0, result
-        return audit.violation + (ran.ending != "converged"), result
-
-    ran, result = best_attempt(model, solver, kind, settings, grade, edited)
-    # The best attempt need not have been the last.
-    load_readings(model, ran.readings)
-    if result.status != "optimal" and edited:
-        result = replace(
-            result, message=f"{result.message} {alternatives(kind, True, solver.facts.name)}"
+        if result and (self.edited or result.status == "optimal" or self.settings.clock.expired):
+            return result
+        if not self.edited:
+            return _solve_built_in(self.model, self.settings)
+        if failures:
+            raise failures[0]
+        raise SolverUnavailableError(
+            f"no installed solver takes this model ({describe(self.kind)}). "
+            + alternatives(self.kind, True, BUILT_IN)
         )
-    result.timings.update(solve=time.perf_counter() - started - checking, check=checking)
-    return result
+
+    def _default_solvers(self) -> Iterator[Solver]:
+        if self.edited:
+            yield from capable(self.kind, first="ipopt")
+        elif self.recipe.problem.form.Y.size <= SMALL_MODEL:
+            first = "highs" if self.recipe.formulation.startswith("dual") else "ipopt"
+            yield from capable(self.kind, first, only=("highs", "ipopt"))
+
+    def solve_with(self, solver: Solver) -> Result:
+        model, settings = self.model, self.settings
+        started, checking, groups = time.perf_counter(), 0.0, _groups(model)
+
+        def grade(ran: Run) -> tuple[float, Result]:
+            nonlocal checking
+            before = time.perf_counter()
+            audit = audit_model(model) if self.edited else None
+            result = result_of(
+                self.recipe, ran.readings, groups, audit, ran.ending, settings, solver.name
+            )
+            checking += time.perf_counter() - before
+            if audit is None:
+                return result.gap or 0.0, result
+            return audit.violation + (ran.ending != "converged"), result
+
+        ran, result = best_attempt(model, solver, self.kind, settings, grade, self.edited)
+        load_readings(model, ran.readings)  # the best attempt need not have been the last
+        if result.status != "optimal" and self.edited:
+            others = alternatives(self.kind, True, solver.facts.name)
+            result = replace(result, message=f"{result.message} {others}")
+        result.timings.update(solve=time.perf_counter() - started - checking, check=checking)
+        return result
 
 
 def _solve_built_in(model: ConcreteModel, settings: Settings) -> Result:

@@ -84,7 +84,10 @@ def _leave_one_out(gram: Gram, form: StandardForm) -> _Ridge:
         ones, summed = solved[:, :1], roots.T @ solved
         coef = solved[:, 1:] - ones * summed[:, 1:] / summed[0, 0]
         errors = coef / ((squared @ inverse)[:, None] - ones**2 / summed[0, 0])
-        fits.append(_Ridge(float((errors**2).mean()), ridge, errors, size))
+        # The least of many noisy scores is too low, and a faint ridge extrapolates wildly: on few
+        # rows it must win by a margin.
+        margin = 0.8 * math.log1p(size / ridge) / math.sqrt(len(K))
+        fits.append(_Ridge(float((errors**2).mean()) * (1 + margin), ridge, errors, size))
     return min(fits, key=lambda fit: fit.score)
 
 
