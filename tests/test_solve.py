@@ -52,6 +52,18 @@ def test_each_route_finds_the_bias_without_multipliers(p):
         close(estimate, EXAMPLE_1[p][1], 1e-5)
 
 
+@pytest.mark.parametrize("p", EXAMPLE_1)
+def test_a_multiplier_of_the_wrong_sign_does_no_harm(p):
+    model = vv.build(datasets.example_1(p))
+    model.dual = pyo.Suffix(direction=pyo.Suffix.IMPORT)
+    vv.solve(model, "vvsvr")
+    for row in model.balance.values():
+        model.dual[row] *= -1
+    result = vv.extract(model, polish=False)
+    assert_optimal(result, EXAMPLE_1[p][0])
+    close(result.bias, EXAMPLE_1[p][1], 1e-5)
+
+
 @pytest.mark.parametrize("solver", ["ipopt", "highs", "vvsvr"])
 def test_the_bias_is_right_where_the_pseudo_inverse_is_wrong(solver):
     problem = vv.VVSVRProblem(np.eye(2), [[1, 5], [-1, 5]], p=1, C=10, kernel=vv.Precomputed())

@@ -20,7 +20,7 @@ def loss_bias(
     """argmin over b of sum_i C w_i loss(F_i - b), with its own gap relative to `scale`.
 
     With several outputs this is the problem itself with K = 0, so Newton's method solves it.
-    `near` says that `start.bias` is a solver's, so that rows deep in the tube will stay there.
+    `near` says that `start.bias` is a solver's: if it proves good, rows deep in the tube stay there.
     """
     loss = form.loss
     if loss.entrywise:
@@ -42,6 +42,8 @@ def loss_bias(
     if (initial := gap(first)) <= (1e-10 if len(rows) < 300 else 1e-6):
         return start.bias
     effort = Effort(1e-8, 1e-10, steps=2 if initial < 1e-6 else 300)
+    if near and initial > 1e-4:
+        return loss_bias(form, biased_errors, start, scale, near=False)
     size = np.abs(first.coef).max() or form.cost.mean()
     sigma = size / norms[rows].mean() / np.clip(100 * initial, 1e-6, 1)
     iterates = Newton(alone.gram, alone.Y, Prox(loss, alone.cost)).iterates(first, sigma)

@@ -50,9 +50,7 @@ def assess(form: StandardForm, candidate: Candidate, from_solver: bool = True) -
     scale = form.total_loss(form.loss.excess(evaluation.errors(candidate.bias)))
     scale += abs(float(np.vdot(candidate.coef, evaluation.fitted))) + 1e-300
     by_loss = loss_bias(form, biased_errors, candidate, scale, near=bool(estimates))
-    if not estimates:
-        candidate = replace(candidate, bias=by_loss)
-    by_margin = margin_bias(form, candidate, evaluation.errors(candidate.bias))
+    by_margin = margin_bias(form, replace(candidate, bias=by_loss), evaluation.errors(by_loss))
     estimates |= {"loss": by_loss} if by_margin is None else {"margin": by_margin, "loss": by_loss}
     losses = {route: evaluation.loss(bias) for route, bias in estimates.items()}
     # A tie goes to the loss route, which is the middle of the interval for one output.

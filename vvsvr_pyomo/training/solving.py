@@ -69,7 +69,7 @@ class _Job:
     settings: Settings
 
     def solve_with_any(self) -> Result:
-        """Try the installed solvers in turn, and for an unedited model end with the built-in one."""
+        """Try the installed solvers in turn; for an unedited model, end with the built-in one."""
         result, failures = None, []
         for solver in self._default_solvers():
             try:
