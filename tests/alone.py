@@ -52,5 +52,7 @@ def _scip(path, solution):
     model.hideOutput()
     model.readProblem(path)
     model.setParam("limits/gap", 1e-6)
+    # SCIP finds these optima at once, and can take hours to prove them.
+    model.setParams({"limits/stallnodes": 100, "limits/time": 30})
     model.optimize()
     return model.getObjVal()
