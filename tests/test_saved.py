@@ -33,7 +33,7 @@ def test_a_saved_predictor_is_exact_to_the_last_bit(problem, tmp_path):
 
 def test_a_file_of_format_version_1_still_opens():
     predictor = vv.Predictor.load(DATA / "predictor-v1.json")
-    expected = pd.read_csv(DATA / "predictor-v1.csv", float_precision="round_trip")
+    expected = pd.read_csv(DATA / "predictor-v1.csv")
     close(predictor.predict(expected), expected[list(predictor.output_names)], 1e-12)
     assert len(vv.embed(predictor, [0.5, 0.5]).share) > 2
 

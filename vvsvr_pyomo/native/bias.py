@@ -20,7 +20,7 @@ def loss_bias(
     """argmin over b of sum_i C w_i loss(F_i - b), with its own gap relative to `scale`.
 
     With several outputs this is the problem itself with K = 0, so Newton's method solves it.
-    `near` says that `start.bias` is a solver's: if it proves good, rows deep in the tube stay there.
+    `near` says that `start.bias` is a solver's: if it is good, rows deep in the tube stay there.
     """
     loss = form.loss
     if loss.entrywise:
