@@ -8,7 +8,7 @@ import numpy as np
 from pyomo.environ import ConcreteModel, Constraint, Var
 
 from .dual_parts import add_dual_objective, dual_solution
-from .expressions import squares, total
+from .expressions import cones, total
 from .parts import Parts
 from .readings import Optimum, Readings
 from .registry import register_formulation
@@ -26,10 +26,7 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     add_dual_objective(model, parts, parts.columns(model.Gamma), total(model.alpha.values()))
     model.norm = Constraint(
         model.samples,
-        rule={
-            i: squares(model.Gamma[i, j] for j in parts.outputs) - model.alpha[i] ** 2 <= 0
-            for i in model.samples
-        },
+        rule=cones(model.Gamma, model.alpha, parts.outputs),
         doc="|Gamma_i|_2 <= alpha_i",
     )
 

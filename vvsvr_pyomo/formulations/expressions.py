@@ -45,6 +45,11 @@ def squares(variables: Iterable[Expr], weights: Array | None = None, factor: Exp
     return total(factor * weight * x * x for weight, x in zip(numbers, variables))
 
 
+def cones(vectors: Expr, radii: Expr, outputs: range) -> dict[int, Expr]:
+    """|vectors_i|_2 <= radii_i for each i, squared as cone solvers want it."""
+    return {i: squares(vectors[i, j] for j in outputs) - r**2 <= 0 for i, r in radii.items()}
+
+
 def p_norm(sizes: Iterable[Expr], p: float) -> Expr:
     """The p-norm of expressions that are not negative."""
     return total(size**p for size in sizes) ** (1 / p)

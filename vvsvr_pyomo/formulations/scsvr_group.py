@@ -10,7 +10,7 @@ import numpy as np
 from pyomo.environ import ConcreteModel, Constraint, Var
 
 from ..problems.loss import row_norms
-from .expressions import squares, total
+from .expressions import cones, total
 from .parts import Parts
 from .readings import Optimum, Readings
 from .registry import register_formulation
@@ -25,10 +25,7 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     add_least_squares(model, parts, parts.columns(model.beta), penalty)
     model.norm = Constraint(
         model.centers,
-        rule={
-            i: squares(model.beta[i, j] for j in parts.outputs) - model.alpha[i] ** 2 <= 0
-            for i in model.centers
-        },
+        rule=cones(model.beta, model.alpha, parts.outputs),
         doc="|beta_i|_2 <= alpha_i",
     )
 

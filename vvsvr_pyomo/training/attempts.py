@@ -33,14 +33,15 @@ def best_attempt(
     graded: list[tuple[float, Run, Outcome]] = []
     tried = []
     failure: SolverError | None = None
+    stalled_after = patience(solver, model, kind)
     for attempt in attempts:
         if (merged := facts.options | attempt | settings.options) in tried:
             continue
         tried.append(merged)
-        seconds = clock.remaining if clock.limited else patience(solver, model, kind)
+        seconds = clock.remaining if clock.limited else stalled_after
         if clock.limited and attempt is not attempts[-1]:
             # Leave the next attempt a chance if this one stalls.
-            seconds = min(seconds, max(patience(solver, model, kind), 0.6 * seconds))
+            seconds = min(seconds, max(stalled_after, 0.6 * seconds))
         try:
             ran = run(
                 model,
