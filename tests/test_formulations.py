@@ -9,7 +9,7 @@ from support import MODELS, SMALL, assert_optimal, close, small_problems
 
 import vvsvr_pyomo as vv
 from vvsvr_pyomo import datasets
-from vvsvr_pyomo.formulations import registry
+from vvsvr_pyomo.modeling import registry
 
 WEIGHTED = small_problems(sample_weight=[1, 0, 2, 1, 0.5, 1, 1, 3, 1, 1, 1, 1, 1, 0])
 

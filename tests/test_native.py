@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from support import close
 
-from vvsvr_pyomo.gram import FactorGram, KernelGram, pivoted_cholesky
-from vvsvr_pyomo.kernels import RBF
-from vvsvr_pyomo.native import newton_system
-from vvsvr_pyomo.native.prox import Prox
+from vvsvr_pyomo.kernels.base import RBF
+from vvsvr_pyomo.kernels.gram import FactorGram, KernelGram, pivoted_cholesky
+from vvsvr_pyomo.native.dual import newton_system
+from vvsvr_pyomo.native.dual.prox import Prox
 from vvsvr_pyomo.problems.loss import Loss
 
 NORMS = [1, 1.01, 1.5, 2, 3, 20, math.inf]

@@ -1,8 +1,7 @@
 """The public names. `vvsvr_pyomo` loads them together, when the first is used."""
 
 # ruff: noqa: F401
-from .comparison import compare
-from .embedding.block import embed
+from .decisions.block import embed
 from .errors import (
     AccuracyWarning,
     FileFormatError,
@@ -15,12 +14,14 @@ from .errors import (
     UnsupportedModelError,
     VVSVRError,
 )
-from .files.exporting import export
-from .formulations import build, formulation_names, register_formulation
-from .kernels import RBF, Linear, Polynomial, Precomputed
-from .predictor import Predictor
+from .kernels.base import RBF, Linear, Polynomial, Precomputed
+from .modeling.building import build
+from .modeling.files.exporting import export
+from .modeling.registry import formulation_names, register_formulation
+from .modeling.solvers.catalogue import available_solvers
+from .predictor.function import Predictor
 from .problems import AggregatedSVRProblem, SCSVRProblem, SquaredSVRProblem, VVSVRProblem
-from .solvers.catalogue import available_solvers
+from .studies.comparison import compare
 from .training.fitting import fit
 from .training.reading import read_solution
 from .training.result import Result

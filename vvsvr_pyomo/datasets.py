@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .arrays import Array
-from .kernels import RBF
+from ._util.arrays import Array
+from .kernels.base import RBF
 from .problems import VVSVRProblem
 
 

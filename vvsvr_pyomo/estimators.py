@@ -4,8 +4,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from .arrays import Array, column_names
-from .kernels import Precomputed, named_kernel
+from ._util.arrays import Array, column_names
+from .kernels.base import Precomputed, named_kernel
 from .problems import Problem, SCSVRProblem, VVSVRProblem
 from .training.fitting import fit
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .arrays import Array, as_array, as_columns
+from ._util.arrays import Array, as_array, as_columns
 from .errors import InputError
 from .problems.loss import row_norms
 from .training.result import Result

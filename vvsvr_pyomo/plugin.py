@@ -5,8 +5,7 @@ from typing import Any, Self
 from pyomo.common.collections import Bunch
 from pyomo.opt import SolverFactory, SolverResults
 
-from .solvers.facts import BUILT_IN
-from .version import __version__
+from .version import BUILT_IN, __version__
 
 
 @SolverFactory.register(BUILT_IN, doc="The built-in solver of vvsvr_pyomo, for its own models")

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import as_columns
-from ..documents import kernel_content
+from .._util.arrays import as_columns
+from .._util.documents import kernel_content
+from .._util.resources import Clock
 from ..errors import InputError
-from ..files import exporting
-from ..files.companion import companion_path
-from ..formulations import build
+from ..modeling.building import build
+from ..modeling.files import exporting
+from ..modeling.files.companion import companion_path
 from ..problems import Problem
-from ..resources import Clock
 from ..training import fitting
 from ..training.reading import read_solution
 from ..training.result import Result

@@ -5,11 +5,11 @@ from argparse import Namespace
 
 import pandas
 
-from .. import comparison
 from ..datasets import example_1
-from ..formulations import build
+from ..modeling.building import build
+from ..modeling.solvers.catalogue import available_solvers
 from ..problems import Problem
-from ..solvers.catalogue import available_solvers
+from ..studies import comparison
 from ..training.solving import solve
 from .output import as_json
 from .problem import given, read_problem, tuned

@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from ..atomic import check_writable
+from .._util.atomic import check_writable
 from ..errors import InputError
 
 

@@ -5,10 +5,10 @@ import io
 import sys
 from argparse import Namespace
 
-from ..arrays import as_columns
-from ..atomic import replacing
+from .._util.arrays import as_columns
+from .._util.atomic import replacing
 from ..errors import InputError
-from ..predictor import Predictor
+from ..predictor.function import Predictor
 from .output import as_json, check_output
 from .tables import FORMULA_STARTS, read_table
 

@@ -4,7 +4,7 @@ from argparse import Namespace
 from typing import Any
 
 from ..errors import InputError
-from ..kernels import named_kernel
+from ..kernels.base import named_kernel
 from ..problems import AggregatedSVRProblem, Problem, SCSVRProblem, SquaredSVRProblem, VVSVRProblem
 from ..training.tuning import TUNABLE, tune
 from .tables import read_table, split_names

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pandas
 
-from ..arrays import LARGEST_VALUE, Array, Indices
+from .._util.arrays import LARGEST_VALUE, Array, Indices
 from ..errors import InputError
 from .numerals import NOTATIONS, evidence, is_number
 

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array
-from ..gram import FactorGram
+from .._util.arrays import Array
+from ..kernels.gram import FactorGram
 from ..problems.bias import scalar_loss_bias
 from ..problems.certificate import certify
 from ..problems.form import Candidate, StandardForm
+from .dual.newton import Newton, best_iterate
+from .dual.prox import Prox
 from .effort import Effort
-from .newton import Newton, best_iterate
-from .prox import Prox
 
 
 def loss_bias(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ..resources import Clock
+from .._util.resources import Clock
 
 
 @dataclass(frozen=True)

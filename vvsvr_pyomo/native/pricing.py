@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, Indices, Mask, evenly_spaced
-from ..gram import DenseGram, pivoted_cholesky
+from .._util.arrays import Array, Indices, Mask, evenly_spaced
+from ..kernels.gram import DenseGram, pivoted_cholesky
 from ..problems.certificate import inner
 from ..problems.form import Candidate, StandardForm
 from ..problems.kkt import pressure

@@ -1,12 +1,12 @@
 """The built-in solver, as a subsolver of the working set and as the polish of other solvers."""
 
-from ..arrays import Indices, evenly_spaced
-from ..gram import low_rank, thin_rank
+from .._util.arrays import Indices, evenly_spaced
+from .._util.resources import memory_bytes
+from ..kernels.gram import low_rank, thin_rank
 from ..problems.form import Candidate, Normalisation, StandardForm
-from ..resources import memory_bytes
-from .dual import solve_dual
+from .dual.solving import solve_dual
 from .effort import Effort
-from .sparse import solve_sparse
+from .scsvr.solving import solve_sparse
 
 
 class BuiltIn:

@@ -6,9 +6,9 @@ from typing import Protocol
 
 import numpy as np
 
-from ..arrays import Indices, evenly_spaced
+from .._util.arrays import Indices, evenly_spaced
 from ..errors import TimeLimitError, TooLargeError
-from ..gram import DenseGram, low_rank, thin_rank
+from ..kernels.gram import DenseGram, low_rank, thin_rank
 from ..problems.form import Candidate, StandardForm
 from .effort import Effort
 from .pricing import FIRST_ROWS, Prices, first_rows

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..arrays import (
+from .._util.arrays import (
     LARGEST_VALUE,
     Array,
     Indices,
@@ -20,12 +20,12 @@ from ..arrays import (
     column_names,
     nonzero_rows,
 )
-from ..domain import Domain
 from ..errors import InputError, TooLargeError
-from ..gram import DenseGram, Gram, KernelGram, checked_semidefinite, submatrix
-from ..kernels import RBF, FunctionKernel, Precomputed, as_kernel
-from ..predictor import Predictor
-from ..scaling import Scaling
+from ..kernels.base import RBF, FunctionKernel, Precomputed, as_kernel
+from ..kernels.gram import DenseGram, Gram, KernelGram, checked_semidefinite, submatrix
+from ..predictor.domain import Domain
+from ..predictor.function import Predictor
+from ..predictor.scaling import Scaling
 from .form import StandardForm
 
 # A kernel that is not known to be semidefinite is checked by factorising it whole.

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..arrays import Array, nonzero_rows
+from .._util.arrays import Array, nonzero_rows
 from .certificate import dual_point
 from .form import Candidate, StandardForm
 from .kkt import at_bound

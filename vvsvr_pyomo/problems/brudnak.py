@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from ..arrays import as_number
+from .._util.arrays import as_number
 from .base import Problem
 from .form import StandardForm
 from .loss import Loss

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, Indices, nonzero_rows
+from .._util.arrays import Array, Indices, nonzero_rows
 from .form import Candidate, StandardForm
 from .loss import row_norms
 

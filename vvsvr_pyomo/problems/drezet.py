@@ -4,7 +4,7 @@ Support Vector Regression"."""
 from dataclasses import dataclass
 from typing import Any
 
-from ..arrays import as_number, check_choice
+from .._util.arrays import as_number, check_choice
 from ..errors import InputError
 from .base import Problem
 from .form import StandardForm

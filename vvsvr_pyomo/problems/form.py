@@ -9,8 +9,8 @@ from typing import Literal
 
 import numpy as np
 
-from ..arrays import Array, Indices
-from ..gram import Gram
+from .._util.arrays import Array, Indices
+from ..kernels.gram import Gram
 from .loss import Loss, row_norms
 
 Family = Literal["vector", "aggregated", "squared", "sparse"]

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array, Indices, Mask
-from ..gram import Gram
+from .._util.arrays import Array, Indices, Mask
+from ..kernels.gram import Gram
 from .certificate import dual_point
 from .form import Candidate, StandardForm
 from .loss import row_norms

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array
+from .._util.arrays import Array
 
 
 def row_norms(matrix: Array, p: float) -> Array:

@@ -6,11 +6,11 @@ from typing import TypeVar
 from pyomo.environ import ConcreteModel
 
 from ..errors import LicenceLimitError, SolverError
-from ..formulations.features import Features
-from ..formulations.readings import Readings, read_candidate
+from ..modeling.features import Features
+from ..modeling.readings import Readings, read_candidate
+from ..modeling.solvers.catalogue import Solver, alternatives
+from ..modeling.solvers.running import Run, patience, run
 from ..problems.form import StandardForm
-from ..solvers.catalogue import Solver, alternatives
-from ..solvers.running import Run, patience, run
 from .checking import Verdict, judge
 from .settings import Settings
 

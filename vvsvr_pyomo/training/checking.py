@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array, nonzero_rows
+from .._util.arrays import Array, nonzero_rows
 from ..native.bias import loss_bias, zero_solution
 from ..native.solver import polished
 from ..problems.bias import margin_bias

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from pyomo.environ import ConcreteModel, Constraint, Objective, Var, value
 
-from ..arrays import Array
-from ..formulations.building import Recipe, has_built_objective
-from ..formulations.readings import Readings, read_candidate, row_multipliers
+from .._util.arrays import Array
+from ..modeling.building import Recipe, has_built_objective
+from ..modeling.readings import Readings, read_candidate, row_multipliers
+from ..modeling.solvers.running import Ending
 from ..problems.form import Candidate, StandardForm
-from ..solvers.running import Ending
 from .checking import assess
 from .result import Result, by_user_row
 

@@ -6,19 +6,19 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
-from ..arrays import as_count
+from .._util.arrays import as_count
+from .._util.resources import one_blas_thread
 from ..errors import InputError
+from ..modeling.solvers.catalogue import find_solver, is_built_in
+from ..modeling.solvers.kinds import kind_for
 from ..native.bias import zero_solution
 from ..native.effort import Effort
-from ..native.greedy import greedy_centers
+from ..native.scsvr.greedy import greedy_centers
 from ..native.solver import BuiltIn
 from ..native.working_set import Subsolver, solve_by_working_set
 from ..problems.base import Problem, check_problem
 from ..problems.form import Normalisation, StandardForm
-from ..resources import one_blas_thread
-from ..solvers.catalogue import find_solver, is_built_in
-from ..solvers.facts import BUILT_IN
-from ..solvers.kinds import kind_for
+from ..version import BUILT_IN
 from .checking import Verdict, assess
 from .result import Result, certified_result, warned
 from .settings import Settings

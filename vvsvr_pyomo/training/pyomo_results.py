@@ -8,9 +8,9 @@ from pyomo.environ import ConcreteModel, Constraint, NumericLabeler, Suffix, Var
 from pyomo.opt import SolutionStatus, SolverResults, SolverStatus, TerminationCondition
 
 from ..errors import InputError
-from ..formulations.expressions import total
-from ..formulations.readings import Readings, paired
-from ..solvers.facts import BUILT_IN
+from ..modeling.expressions import total
+from ..modeling.readings import Readings, paired
+from ..version import BUILT_IN
 from .result import Result
 from .settings import Settings
 from .solving import built_in_readings

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
-from ..atomic import PathLike
-from ..documents import Content
+from .._util.arrays import Array
+from .._util.atomic import PathLike
+from .._util.documents import Content
+from .._util.resources import one_blas_thread
 from ..errors import FileFormatError
-from ..files.companion import (
+from ..modeling.files.companion import (
     FORMAT,
     by_component,
     companion_path,
@@ -16,11 +17,10 @@ from ..files.companion import (
     read_recipe,
     size_of,
 )
-from ..files.formulas import evaluate
-from ..files.solutions import Numbers, Solution, parse_solution
-from ..files.writers import CONSTANT_COLUMN
-from ..formulations.readings import Readings
-from ..resources import one_blas_thread
+from ..modeling.files.formulas import evaluate
+from ..modeling.files.solutions import Numbers, Solution, parse_solution
+from ..modeling.files.writers import CONSTANT_COLUMN
+from ..modeling.readings import Readings
 from .edited import Audit
 from .result import Result, warned
 from .settings import Settings

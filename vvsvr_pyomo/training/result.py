@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..arrays import Array, Indices, nonzero_rows
+from .._util.arrays import Array, Indices, nonzero_rows
 from ..errors import AccuracyWarning
-from ..predictor import Predictor
+from ..predictor.function import Predictor
 from ..problems.base import Problem
 from ..problems.form import Candidate
 from ..problems.kkt import conditions

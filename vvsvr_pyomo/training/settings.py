@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..arrays import as_number
+from .._util.arrays import as_number
+from .._util.resources import Clock
 from ..errors import InputError
-from ..resources import Clock
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,16 @@ from typing import Any
 
 from pyomo.environ import ConcreteModel, Constraint, Var
 
-from ..arrays import Array
+from .._util.arrays import Array
+from .._util.resources import one_blas_thread
 from ..errors import InputError, SolverError, SolverUnavailableError, UnsupportedModelError
-from ..formulations.building import Recipe, is_edited, recipe_of
-from ..formulations.readings import Group, Optimum, Readings, members
-from ..formulations.registry import find_formulation
-from ..resources import one_blas_thread
-from ..solvers.catalogue import Solver, alternatives, capable, find_solver, is_built_in
-from ..solvers.facts import BUILT_IN
-from ..solvers.kinds import describe, model_kind
-from ..solvers.running import Ending, Run, load_readings, read_model
+from ..modeling.building import Recipe, is_edited, recipe_of
+from ..modeling.readings import Group, Optimum, Readings, members
+from ..modeling.registry import find_formulation
+from ..modeling.solvers.catalogue import Solver, alternatives, capable, find_solver, is_built_in
+from ..modeling.solvers.kinds import describe, model_kind
+from ..modeling.solvers.running import Ending, Run, load_readings, read_model
+from ..version import BUILT_IN
 from .attempts import best_attempt, judge_readings
 from .edited import Audit, audit_model, edited_result
 from .fitting import fit_built_in

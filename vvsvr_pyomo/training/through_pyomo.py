@@ -5,18 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Mask
+from .._util.arrays import Mask
 from ..errors import LicenceLimitError, SolverError
-from ..formulations.building import assemble
-from ..formulations.parts import MAX_TERMS, Parts
-from ..formulations.readings import read_candidate
-from ..formulations.registry import default_name
-from ..formulations.scsvr_parts import is_least_squares
+from ..modeling.building import assemble
+from ..modeling.formulations.drezet.scsvr_parts import is_least_squares
+from ..modeling.parts import MAX_TERMS, Parts
+from ..modeling.readings import read_candidate
+from ..modeling.registry import default_name
+from ..modeling.solvers.catalogue import Solver
+from ..modeling.solvers.kinds import kind_for
+from ..modeling.solvers.running import Run
 from ..native.effort import Effort
 from ..problems.form import Candidate, StandardForm
-from ..solvers.catalogue import Solver
-from ..solvers.kinds import kind_for
-from ..solvers.running import Run
 from .attempts import best_attempt, judge_readings
 from .checking import Verdict
 from .settings import Settings

@@ -8,14 +8,14 @@ from typing import Any, TypeVar
 import numpy as np
 from scipy.linalg import eigh
 
-from ..arrays import Array, Indices
+from .._util.arrays import Array, Indices
+from .._util.resources import one_blas_thread
 from ..errors import InputError
-from ..gram import Gram, KernelGram
-from ..kernels import RBF
+from ..kernels.base import RBF
+from ..kernels.gram import Gram, KernelGram
 from ..problems.base import Problem, check_problem
 from ..problems.form import StandardForm
 from ..problems.loss import row_norms
-from ..resources import one_blas_thread
 
 AnyProblem = TypeVar("AnyProblem", bound=Problem)
 

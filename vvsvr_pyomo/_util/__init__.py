@@ -1,0 +1,1 @@
+"""Plumbing: validation, atomic files, threads, clock and memory."""

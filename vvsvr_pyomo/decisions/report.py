@@ -1,0 +1,74 @@
+"""Whether an optimum of an embedded function is near its training data."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pyomo.environ import Var, value
+
+from .._util.arrays import Array
+from ..errors import InputError
+from ..modeling.expressions import Expr
+from ..predictor.function import Predictor
+
+
+def present_values(expressions: Any) -> Array:
+    return np.array([value(entry, exception=False) for entry in expressions], dtype=float)
+
+
+@dataclass(frozen=True)
+class EmbeddingReport:
+    """How far to trust an embedded function at the model's present point.
+
+    Distances are in standard deviations of the training inputs. `spacing` is the distance within
+    which 95% of the training rows have a neighbour. `outside_range` maps each output that has left
+    its training range to (value, least, greatest).
+    """
+
+    embedding_error: float
+    nearest_row: int | None
+    distance: float | None
+    spacing: float | None
+    outside_range: dict[Any, tuple[float, float, float]]
+
+    @property
+    def far_from_data(self) -> bool:
+        return (self.distance or 0) > 1.5 * (self.spacing or 0) + 1e-6
+
+    def __repr__(self) -> str:
+        lines = [f"embedding error: {self.embedding_error:.1e}"]
+        if self.nearest_row is not None:
+            verdict = "FAR from the data" if self.far_from_data else "near the data"
+            lines.append(
+                f"nearest training row: {self.nearest_row}, at a distance of {self.distance:.2f} "
+                f"(rows lie within {self.spacing:.2f} of each other): {verdict}"
+            )
+        for name, (number, low, high) in self.outside_range.items():
+            lines.append(
+                f"output {name} = {number:.4g} is outside the training range "
+                f"[{low:.4g}, {high:.4g}]"
+            )
+        return "\n".join(lines)
+
+
+@dataclass(frozen=True, eq=False)
+class Reporter:
+    """An object and no closure, so that it follows its block through `clone` and `pickle`."""
+
+    predictor: Predictor
+    inputs: list[Expr]
+    outputs: Var
+
+    def __call__(self) -> EmbeddingReport:
+        point, outputs = present_values(self.inputs), present_values(self.outputs.values())
+        if not np.isfinite(point).all():
+            raise InputError("report() needs a value for every input; solve the model first")
+        error = float(np.abs(self.predictor.predict(point[None]).ravel() - outputs).max())
+        domain = self.predictor.domain
+        if domain is None:
+            return EmbeddingReport(error, None, None, None, {})
+        ranges = zip(
+            self.outputs, outputs.tolist(), domain.output_low.tolist(), domain.output_high.tolist()
+        )
+        outside = {name: (y, low, high) for name, y, low, high in ranges if not low <= y <= high}
+        return EmbeddingReport(error, *domain.nearest(point), domain.spacing, outside)

@@ -1,0 +1,1 @@
+"""Kernels, and the Gram matrices that they make."""

@@ -1,0 +1,261 @@
+"""The Gram matrix K, held in whichever way the job allows: as points, whole, or as a factor."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import blas, eigh, lapack
+
+from .._util.arrays import Array, Indices, nonzero_rows
+from .._util.resources import blas_threads_for, memory_bytes
+from ..errors import InputError
+from .base import Evaluator, Kernel, Linear
+
+
+class Gram(ABC):
+    """A symmetric positive semidefinite matrix."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def diagonal(self) -> Array: ...
+
+    @abstractmethod
+    def rows(self, rows: Indices) -> Array:
+        """K[rows, :], in a new array."""
+
+    @abstractmethod
+    def subset(self, rows: Indices) -> "Gram":
+        """K[rows, rows]."""
+
+    @abstractmethod
+    def scaled(self, factor: float) -> "Gram": ...
+
+    @abstractmethod
+    def times(self, V: Array) -> Array:
+        """K V."""
+
+    def whole(self) -> Array:
+        """K itself; not to be written to."""
+        return self.rows(np.arange(len(self)))
+
+    def times_with_magnitude(self, V: Array, G: Array) -> tuple[Array, Array]:
+        """K V, and |K| |G|, which sizes the round-off in K G."""
+        used = nonzero_rows(G)
+        return self.times(V), np.abs(self.rows(used)).T @ np.abs(G[used])
+
+
+@dataclass(frozen=True, eq=False)
+class KernelGram(Gram):
+    """K evaluated on demand, in blocks."""
+
+    kernel: Kernel
+    points: Array
+    scale: float = 1.0
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __reduce__(self) -> tuple[type, tuple[Kernel, Array, float]]:
+        return KernelGram, (self.kernel, self.points, self.scale)
+
+    @cached_property
+    def diagonal(self) -> Array:
+        return self.scale * self.kernel.diagonal(self.points)
+
+    @cached_property
+    def _against_all(self) -> Evaluator:
+        return self.kernel.against(self.points)
+
+    def rows(self, rows: Indices) -> Array:
+        points = self.points[rows]
+        if len(rows) * len(self) > 2**20:
+            return self.kernel.map_blocks(points, self.points, self._rescaled, len(self))
+        return self._rescaled(self._against_all(points))
+
+    def _rescaled(self, values: Array) -> Array:
+        return values if self.scale == 1 else np.multiply(values, self.scale, out=values)
+
+    def subset(self, rows: Indices) -> Gram:
+        return KernelGram(self.kernel, self.points[rows], self.scale)
+
+    def scaled(self, factor: float) -> Gram:
+        return KernelGram(self.kernel, self.points, self.scale * factor)
+
+    def times(self, V: Array) -> Array:
+        used = nonzero_rows(V)
+        return self.kernel.expand(self.points, self.points[used], self.scale * V[used])
+
+    def times_with_magnitude(self, V: Array, G: Array) -> tuple[Array, Array]:
+        if isinstance(self.kernel, Linear) and len(self) > 3000:
+            # Its product goes through the weights X' G, whose round-off needs no pass over K.
+            sizes = np.abs(self.points)
+            return self.times(V), self.scale * sizes @ (sizes.T @ np.abs(G))
+        both = np.hstack([V, np.abs(G)])
+        used, split = nonzero_rows(both), V.shape[1]
+        both = self.scale * both[used]
+
+        def reduce(values: Array) -> Array:
+            if self.kernel.nonnegative:
+                return values @ both
+            return np.hstack([values @ both[:, :split], np.abs(values) @ both[:, split:]])
+
+        out = self.kernel.map_blocks(self.points, self.points[used], reduce, both.shape[1])
+        return out[:, :split], out[:, split:]
+
+
+@dataclass(frozen=True, eq=False)
+class DenseGram(Gram):
+    """K held whole."""
+
+    matrix: Array
+
+    def __len__(self) -> int:
+        return len(self.matrix)
+
+    @property
+    def diagonal(self) -> Array:
+        return self.matrix.diagonal()
+
+    def rows(self, rows: Indices) -> Array:
+        return self.matrix[rows]
+
+    def whole(self) -> Array:
+        return self.matrix
+
+    def subset(self, rows: Indices) -> Gram:
+        return DenseGram(submatrix(self.matrix, rows))
+
+    def scaled(self, factor: float) -> Gram:
+        return self if factor == 1 else DenseGram(factor * self.matrix)
+
+    def times(self, V: Array) -> Array:
+        return symmetric_product(self.matrix, V)
+
+
+@dataclass(frozen=True, eq=False)
+class FactorGram(Gram):
+    """K = L L', for a tall and thin L."""
+
+    L: Array
+
+    def __len__(self) -> int:
+        return len(self.L)
+
+    @cached_property
+    def diagonal(self) -> Array:
+        return np.einsum("ij,ij->i", self.L, self.L)
+
+    def rows(self, rows: Indices) -> Array:
+        return self.L[rows] @ self.L.T
+
+    def subset(self, rows: Indices) -> Gram:
+        return FactorGram(self.L[rows])
+
+    def scaled(self, factor: float) -> Gram:
+        return FactorGram(np.sqrt(factor) * self.L)
+
+    def times(self, V: Array) -> Array:
+        return self.L @ (V.T @ self.L).T
+
+
+def submatrix(matrix: Array, rows: Indices) -> Array:
+    """matrix[rows, rows], in a new array."""
+    if matrix.size > 2**20:
+        return matrix[np.ix_(rows, rows)]
+    return matrix.take(rows, axis=0).take(rows, axis=1)
+
+
+def symmetric_product(matrix: Array, V: Array) -> Array:
+    """matrix @ V for a symmetric matrix, by whichever BLAS routine streams it fastest."""
+    if len(matrix) < 200:
+        return matrix @ V
+    symv, gemm = blas.get_blas_funcs(("symv", "gemm"), (matrix,))
+    with blas_threads_for(matrix.size):
+        if V.shape[1] > (8 if len(matrix) < 3000 else 6):
+            return gemm(1.0, V.T, matrix.T).T
+        return np.column_stack([symv(1.0, matrix.T, column, lower=True) for column in V.T])
+
+
+def held(gram: Gram) -> Gram:
+    """K in memory: as a factor if it has a thin one, else whole."""
+    factor = low_rank(gram, thin_rank(len(gram))) if len(gram) > 500 else None
+    return factor or DenseGram(gram.whole())
+
+
+def thin_rank(rows: int) -> int:
+    """The most columns that a factor may have and still save time and fit in memory."""
+    return int(min(rows // 4, 2000, memory_bytes() / 64 / rows))
+
+
+def low_rank(gram: Gram, max_rank: int) -> FactorGram | None:
+    """A factor that matches K to round-off, if there is one of at most `max_rank` columns."""
+    factor, _, complete = pivoted_cholesky(gram, max_rank, give_up=True)
+    return FactorGram(np.ascontiguousarray(factor)) if complete else None
+
+
+def pivoted_cholesky(gram: Gram, max_rank: int, *, give_up: bool) -> tuple[Array, Indices, bool]:
+    """Greedy L with K ~ L L', its pivots, and whether it matches K to round-off.
+
+    With `give_up` it stops as soon as the residual falls too slowly to get there by `max_rank`.
+    """
+    tolerance = 4e-15
+    size = len(gram)
+    max_rank = min(max_rank, size)
+    # Each row is measured against its own diagonal, or short rows would lose all their digits.
+    diagonal = np.maximum(gram.diagonal, 1e-300)
+    residual = np.array(gram.diagonal)
+    factor = np.empty((min(max_rank, 64), size))
+    pivots: list[int] = []
+    while True:
+        rank = len(pivots)
+        open_rows = residual > (tolerance + 2e-17 * rank) * diagonal
+        pivot = int(np.argmax(residual * open_rows))
+        complete = not open_rows[pivot]
+        if complete or rank == max_rank:
+            break
+        if give_up and rank >= 32 and max_rank < size:
+            # The logarithm of the residual falls ever more slowly, so this errs towards going on.
+            fall = np.log(residual[pivot] / diagonal.max())
+            if fall * max_rank / rank > np.log(tolerance) and rank > _finite_rank(gram, max_rank):
+                break
+        if rank == len(factor):
+            factor = np.vstack([factor, np.empty((min(rank, max_rank - rank), size))])
+        column = gram.rows(np.array([pivot]))[0] - factor[:rank, pivot] @ factor[:rank]
+        factor[rank] = column / np.sqrt(residual[pivot])
+        residual -= factor[rank] ** 2
+        residual[pivot] = 0
+        pivots.append(pivot)
+    return factor[: len(pivots)].T, np.array(pivots, dtype=np.intp), complete
+
+
+def _finite_rank(gram: Gram, max_rank: int) -> int:
+    """The kernel's number of features if that is at most `max_rank`, else 0."""
+    if not isinstance(gram, KernelGram):
+        return 0
+    count = gram.kernel.feature_count(gram.points.shape[1])
+    return int(count) if count <= max_rank else 0
+
+
+def checked_semidefinite(K: Array, name: str, precision: float) -> Array:
+    """K made symmetric. Refused if it is no Gram matrix, beyond round-off at `precision`."""
+    largest = np.abs(K).max()
+    skew = np.abs(K - K.T)
+    if skew.max() > max(1e-10, 100 * precision) * largest:
+        row, column = np.unravel_index(np.argmax(skew), K.shape)
+        raise InputError(f"{name} is not symmetric: see row {row}, column {column}")
+    K = (K + K.T) / 2
+    allowance = len(K) * largest
+    if largest == 0 or not lapack.dpotrf(K + 1e-14 * allowance * np.eye(len(K)))[1]:
+        return K
+    values, vectors = eigh(K)
+    if values[0] < -max(1e-12, precision) * allowance:
+        raise InputError(
+            f"{name} is indefinite: its least eigenvalue is {values[0]:.3g} and its largest "
+            f"{values[-1]:.3g}. The problem is only convex for a positive semidefinite kernel"
+        )
+    features = vectors * np.sqrt(values.clip(0))
+    return features @ features.T

@@ -1,0 +1,72 @@
+"""`export`: a model as a file, with what reading its solution back needs."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from pyomo.core.expr import identify_variables
+from pyomo.environ import ConcreteModel, Constraint, Objective, Var
+
+from ..._util.atomic import PathLike, replacing
+from ..._util.documents import canonical, digest
+from ...errors import InputError, UnsupportedModelError
+from ..building import is_edited, recipe_of
+from ..solvers import kinds
+from ..solvers.catalogue import silenced
+from .companion import FORMAT, companion_path, describe, entries
+from .writers import write_named, write_nl
+
+SUFFIXES = (".lp", ".mps", ".nl")
+
+
+def export(model: ConcreteModel, path: PathLike) -> Path:
+    """Write the model as .lp, .mps or .nl, by the suffix of `path`, and return that path.
+
+    Beside it goes `<path>.json`, which `read_solution` needs and which holds the training data;
+    and for .nl the names, in .col and .row files.
+    """
+    recipe, path, suffix = recipe_of(model), Path(path), Path(path).suffix.lower()
+    if suffix not in SUFFIXES:
+        raise InputError(f"path must end in {', '.join(SUFFIXES)}, and is {str(path)!r}")
+    edited = is_edited(model)
+    if (kind := kinds.model_kind(model, recipe, edited)).endswith("NLP") and suffix != ".nl":
+        raise UnsupportedModelError(
+            f"a {suffix} file cannot hold this model ({kinds.describe(kind)}); export it as .nl"
+        )
+    with silenced(), ExitStack() as files:
+
+        def temporary(target: Path) -> Path:
+            return files.enter_context(replacing(target))
+
+        content, variables = describe(model, recipe, edited), entries(model, Var)
+        mark = digest(canonical(content))[:8]
+        if suffix == ".nl":
+            written = write_nl(model, temporary(path), variables, mark)
+            for ending, names in (
+                (".col", [*written.columns]),
+                (".row", [*written.rows, "objective"]),
+            ):
+                temporary(path.with_suffix(ending)).write_text("\n".join(names) + "\n")
+        else:
+            written = write_named(model, temporary(path), _last_variable(model), mark)
+        content |= {
+            "positional": suffix == ".nl",
+            "columns": _places(written.columns, variables),
+            "rows": _places(written.rows, entries(model, Constraint)),
+        }
+        temporary(companion_path(path)).write_text(FORMAT.text(content), encoding="utf-8")
+    return path
+
+
+def _last_variable(model: ConcreteModel) -> Any:
+    """A variable that is sure to be in the file."""
+    statements = list(model.component_data_objects((Objective, Constraint), active=True))
+    for statement in reversed(statements):
+        for x in reversed(list(identify_variables(statement.expr, include_fixed=False))):
+            return x
+    raise InputError("model has no free variable, so there is nothing to export")
+
+
+def _places(named: dict[str, Any], ordered: list[Any]) -> list[tuple[str, int]]:
+    places = {id(entry): place for place, entry in enumerate(ordered)}
+    return [(name, places[id(entry)]) for name, entry in named.items() if id(entry) in places]

@@ -1,0 +1,1 @@
+"""The models of Brudnak, "Vector-Valued Support Vector Regression"."""

@@ -1,0 +1,51 @@
+"""What Brudnak's duals share: the objective of (19), the row (13), and |G| <= bound as rows."""
+
+from collections.abc import Sequence
+
+from pyomo.environ import ConcreteModel, Constraint, Objective, Var, maximize
+
+from ...._util.arrays import Array
+from ...expressions import Expr
+from ...parts import Column, Parts, combine, combine_all
+from ...readings import Optimum, Readings, positive
+
+
+def add_dual_objective(
+    model: ConcreteModel, parts: Parts, G: Sequence[Column], norms: Expr
+) -> None:
+    """max -1/2 tr(G' K G) + tr(Y' G) - epsilon * norms,  subject to  sum_i G_i = 0."""
+    parts.refuse_at()
+    model.objective = Objective(
+        expr=-0.5 * parts.kernel_form(model, G)
+        + combine_all(parts.form.Y * parts.mask, G)
+        - model.epsilon * norms,
+        sense=maximize,
+        doc="the dual objective (19)",
+    )
+    model.balance = Constraint(
+        model.outputs,
+        rule={j: combine(parts.mask[:, j], G[j]) == 0 for j in parts.outputs},
+        doc="(13): the coefficients sum to zero; the multiplier is the bias",
+    )
+
+
+def add_bracket(model: ConcreteModel, variable: Var, bounds: dict[object, Expr]) -> None:
+    """-bounds <= variable <= bounds, entry by entry."""
+    index = variable.index_set()
+    model.upper = Constraint(
+        index,
+        rule={key: variable[key] - bound <= 0 for key, bound in bounds.items()},
+        doc="a coefficient is at most its bound; the multiplier is the error's positive part",
+    )
+    model.lower = Constraint(
+        index,
+        rule={key: -variable[key] - bound <= 0 for key, bound in bounds.items()},
+        doc="and at least minus its bound; the multiplier is the error's negative part",
+    )
+
+
+def dual_solution(at: Optimum, values: dict[str, Array], duals: dict[str, Array]) -> Readings:
+    """A dual's own values and multipliers, with those of the shared components."""
+    z = at.weights(at.G)
+    shared = {"upper": positive(at.E), "lower": positive(-at.E), "factor": -2 * at.form.h * z}
+    return Readings({"Gamma": at.G, "z": z} | values, {"balance": at.b} | shared | duals)

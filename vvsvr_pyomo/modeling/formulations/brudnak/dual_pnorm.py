@@ -1,0 +1,65 @@
+"""Brudnak (19): the dual for any 1 < p < infinity, with 1/p + 1/q = 1.
+
+    max  -1/2 sum_ik Gamma_i . Gamma_k K_ik + sum_i y_i . Gamma_i - epsilon sum_i alpha_i
+    s.t. sum_i Gamma_i = 0,   |Gamma_i|_q <= alpha_i <= C
+
+The norm has no derivative at zero, where most rows end. Lifted to -t <= Gamma <= t and
+|t_i|_q <= alpha_i, it is smooth wherever an interior-point solver goes, which is t > 0.
+"""
+
+import math
+
+import numpy as np
+from pyomo.environ import ConcreteModel, Constraint, Var
+
+from ...expressions import p_norm, total
+from ...parts import Parts
+from ...readings import Optimum, Readings
+from ...registry import register_formulation
+from .dual_parts import add_bracket, add_dual_objective, dual_solution
+
+
+def build(model: ConcreteModel, parts: Parts) -> None:
+    parts.declare(model, "C", "epsilon")
+    start = min(1.0, float(parts.form.cost.min()) / 4)
+    model.Gamma = Var(model.samples, model.outputs, doc="the coefficients")
+    model.t = Var(
+        model.samples,
+        model.outputs,
+        bounds=(0, None),
+        initialize=start / parts.form.n_outputs,
+        doc="|Gamma_ij|",
+    )
+    model.alpha = Var(
+        model.samples,
+        bounds={i: (0, parts.cost(model, i)) for i in model.samples},
+        initialize=2 * start,
+        doc="the q-norm of Gamma_i",
+    )
+    add_dual_objective(model, parts, parts.columns(model.Gamma), total(model.alpha.values()))
+    add_bracket(model, model.Gamma, dict(model.t.items()))
+    q = parts.form.loss.q
+    model.norm = Constraint(
+        model.samples,
+        rule={
+            i: p_norm((model.t[i, j] for j in parts.outputs), q) - model.alpha[i] <= 0
+            for i in model.samples
+        },
+        doc="|t_i|_q <= alpha_i; the multiplier is the p-norm of the error",
+    )
+
+
+def solution(at: Optimum) -> Readings:
+    loss = at.form.loss
+    # Not quite zero, so that another solver can start from here.
+    t = np.maximum(np.abs(at.G), 1e-14 * min(at.form.cost.min(), 1))
+    return dual_solution(at, {"t": t, "alpha": loss.dual_norm(at.G)}, {"norm": loss.norm(at.E)})
+
+
+register_formulation(
+    "dual_pnorm",
+    build,
+    fits=lambda form: form.family == "vector" and 1 < form.loss.p < math.inf,
+    needs="a VVSVRProblem with 1 < p < inf",
+    solution=solution,
+)

@@ -1,0 +1,39 @@
+"""Brudnak (4): the classic SVR's dual, which every p gives with one output.
+
+max  -1/2 sum_ik beta_i beta_k K_ik + sum_i y_i beta_i - epsilon sum_i alpha_i
+s.t. sum_i beta_i = 0,   |beta_i| <= alpha_i <= C
+"""
+
+import numpy as np
+from pyomo.environ import ConcreteModel, Var
+
+from ...expressions import total
+from ...parts import Parts
+from ...readings import Optimum, Readings
+from ...registry import register_formulation
+from .dual_parts import add_bracket, add_dual_objective, dual_solution
+
+
+def build(model: ConcreteModel, parts: Parts) -> None:
+    parts.declare(model, "C", "epsilon")
+    model.beta = Var(model.samples, doc="the coefficients")
+    model.alpha = Var(
+        model.samples,
+        bounds={i: (0, parts.cost(model, i)) for i in model.samples},
+        doc="|beta_i|",
+    )
+    add_dual_objective(model, parts, parts.columns(model.beta), total(model.alpha.values()))
+    add_bracket(model, model.beta, dict(model.alpha.items()))
+
+
+def solution(at: Optimum) -> Readings:
+    return dual_solution(at, {"beta": at.G, "alpha": np.abs(at.G)}, {})
+
+
+register_formulation(
+    "dual_scalar",
+    build,
+    fits=lambda form: form.family == "vector" and form.n_outputs == 1,
+    needs="a VVSVRProblem with one output",
+    solution=solution,
+)

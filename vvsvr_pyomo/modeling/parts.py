@@ -1,0 +1,263 @@
+"""What a builder is handed: the data by the user's rows, and the terms that hold the kernel."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import compress, product
+
+import numpy as np
+from pyomo.environ import ConcreteModel, Constraint, Expression, Param, RangeSet, Set, Var
+from scipy.linalg import lapack
+
+from .._util.arrays import Array, Mask
+from ..errors import InputError, TooLargeError
+from ..kernels.gram import Gram, KernelGram
+from ..predictor.scaling import Scaling
+from ..problems.form import StandardForm
+from .expressions import Expr, dot, quadratic_form, squares, total
+from .features import Features
+
+# Pyomo takes about 130 bytes per term and 1 kB per coefficient.
+MAX_TERMS = 20_000_000
+MAX_COEFFICIENTS = 500_000
+RELATIVE_RIDGE = 1e-12
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A column of coefficients that is written as `plus - minus`."""
+
+    plus: list[Expr]
+    minus: list[Expr]
+
+
+Column = list[Expr] | Difference
+
+
+@dataclass(eq=False)
+class Parts:
+    """`lean` asks for the smallest model, not the literal one; `fit` builds its models so.
+
+    `live` (rows x outputs) then says which of a dual's coefficients may differ from zero.
+    """
+
+    form: StandardForm
+    gram: str = "auto"
+    ridge: float | None = None
+    at: Array | None = None
+    output_scaling: Scaling | None = None
+    lean: bool = False
+    live: Mask | None = None
+    factor: Features | None = field(default=None, init=False)
+
+    def __post_init__(self) -> None:
+        if len(self.form.centers) * self.form.n_outputs > MAX_COEFFICIENTS:
+            raise self._too_large(f"{MAX_COEFFICIENTS:,} coefficients")
+
+    @cached_property
+    def samples(self) -> list[int]:
+        return self.form.labels.tolist()
+
+    @cached_property
+    def centers(self) -> list[int]:
+        """The samples that carry a coefficient: all, except in SCSVR's working set."""
+        return self.form.labels[self.form.centers].tolist()
+
+    @property
+    def outputs(self) -> range:
+        return range(self.form.n_outputs)
+
+    @cached_property
+    def cells(self) -> list[tuple[int, int]]:
+        return list(product(self.samples, self.outputs))
+
+    @cached_property
+    def y(self) -> dict[tuple[int, int], float]:
+        return dict(zip(self.cells, self.form.Y.ravel().tolist()))
+
+    @cached_property
+    def weight(self) -> dict[int, float]:
+        return dict(zip(self.samples, self.form.weights.tolist()))
+
+    @cached_property
+    def mask(self) -> Array:
+        """1 for each coefficient that is in the model."""
+        return (
+            np.ones((len(self.centers), self.form.n_outputs))
+            if self.live is None
+            else 1.0 * self.live
+        )
+
+    def declare(self, model: ConcreteModel, *parameters: str, primal: bool = False) -> None:
+        """Add the index sets, and the named ones of the mutable `C`, `epsilon` and `D`.
+
+        A model that would be too large is refused here, before it has any variable.
+        """
+        if primal or self.factored:
+            self._factorise(self._gram_with_at() if primal else self.center_gram)
+        else:
+            self.check_size(self.form.n_outputs * len(self.centers) ** 2 / 2)
+        if self.factor is not None:
+            rank = self.factor.L.shape[1]
+            model.features = RangeSet(0, rank - 1, doc="the columns of L, where K = L L'")
+        model.samples = Set(initialize=self.samples, doc="the training rows, i")
+        model.outputs = RangeSet(0, self.form.n_outputs - 1, doc="the outputs, j")
+        if self.form.family == "sparse":
+            model.centers = Set(initialize=self.centers, doc="the rows that carry a coefficient")
+        known = {
+            "C": (self.form.C, "the weight of the loss"),
+            "epsilon": (self.form.loss.epsilon, "the radius of the tube"),
+            "D": (self.form.D, "the weight of the penalty"),
+        }
+        for name in parameters:
+            value, doc = known[name]
+            model.add_component(name, Param(initialize=value, mutable=True, doc=doc))
+
+    def cost(self, model: ConcreteModel, i: int) -> Expr:
+        """C w_i."""
+        return model.C * self.weight[i]
+
+    def columns(self, variable: Var) -> list[list[Expr]]:
+        """A variable over (rows) or (rows x outputs), as one list per output."""
+        entries = list(variable.values())
+        return [entries[j :: self.form.n_outputs] for j in self.outputs]
+
+    def differences(self, plus: Var, minus: Var) -> list[Difference]:
+        return list(map(Difference, self.columns(plus), self.columns(minus)))
+
+    def kernel_form(self, model: ConcreteModel, columns: Sequence[Column]) -> Expr:
+        """tr(G' K G): literally, or as the sum of squares of z = L' G."""
+        if self.factor is None:
+            stacked = isinstance(columns[0], Difference)
+            self.check_size(len(columns) * (len(self.centers) * (1 + stacked)) ** 2 / 2)
+            K = self.center_gram.whole()
+            if self.live is not None:
+                used = zip(columns, self.live.T)
+                return total(
+                    self.hessian_form(K[np.ix_(u, u)], [list(compress(variables(x), u))])
+                    for x, u in used
+                )
+            return self.hessian_form(with_negative(K) if stacked else K, columns)
+        L = self.factor.L
+        cells = list(product(model.features, self.outputs))
+        model.z = Var(model.features, model.outputs, doc="the weights L' G, where K = L L'")
+        model.factor = Constraint(
+            model.features,
+            model.outputs,
+            rule={
+                (k, j): model.z[k, j] - combine(L[:, k] * self.mask[:, j], columns[j]) == 0
+                for k, j in cells
+            },
+            doc="z = L' G",
+        )
+        return squares(model.z.values())
+
+    def hessian_form(self, matrix: Array, columns: Sequence[Column], factor: Expr = 1) -> Expr:
+        """A dense quadratic form, with the ridge that keeps solvers from calling it non-convex."""
+        ridge = RELATIVE_RIDGE * matrix.diagonal().max() if self.ridge is None else self.ridge
+        return quadratic_form(matrix + ridge * np.eye(len(matrix)), map(variables, columns), factor)
+
+    @cached_property
+    def center_gram(self) -> Gram:
+        allowed = self.form.allowed
+        return self.form.gram if allowed is None else self.form.gram.subset(allowed)
+
+    @cached_property
+    def factored(self) -> bool:
+        """Whether to write K = L L'. "auto" does where solvers get the literal form wrong."""
+        if self.gram != "auto":
+            return self.gram == "factored"
+        form = self.form
+        if form.family == "sparse":
+            return not self._hessian_is_well_conditioned()
+        # The ridge moves the objective by about this much, times RELATIVE_RIDGE.
+        spread = np.abs(form.Y - form.Y.mean(axis=0)).mean() ** (2 - form.loss.power)
+        return bool(form.cost.max() * form.gram.diagonal.max() > 1e5 * spread > 0)
+
+    def _hessian_is_well_conditioned(self) -> bool:
+        """SCSVR's Hessian K + C K K squares the condition of K."""
+        if len(self.centers) > 1000 or self.form.allowed is not None:
+            return False
+        K = self.form.gram.whole()
+        largest = K.diagonal().max() + ((K * K) @ self.form.cost).max()
+        return not lapack.dpotrf(K - 1e-8 * largest * np.eye(len(K)))[1]
+
+    def _gram_with_at(self) -> Gram:
+        gram = self.form.gram
+        if self.at is None:
+            return gram
+        assert isinstance(gram, KernelGram)
+        return replace(gram, points=np.vstack([gram.points, self.at]))
+
+    def _factorise(self, gram: Gram) -> None:
+        self.factor = Features.of(gram, MAX_TERMS // (2 * len(gram) * self.form.n_outputs))
+        if self.factor is None:
+            raise self._too_large(f"{MAX_TERMS:,} terms")
+
+    def linear_machine(self, model: ConcreteModel) -> dict[tuple[int, int], Expr]:
+        """Add `W` and `b`, and give W phi(x_i) + b by (i, j). `at` points join the features."""
+        assert self.factor is not None, "declare(model, ..., primal=True) comes first"
+        L = self.factor.L
+        model.W = Var(model.outputs, model.features, doc="the weights, one row per output")
+        model.b = Var(model.outputs, doc="the bias")
+        rows = [[model.W[j, k] for k in model.features] for j in self.outputs]
+        values = [[dot(phi, rows[j]) + model.b[j] for j in self.outputs] for phi in L.tolist()]
+        self.add_prediction(model, values[self.form.n_rows :])
+        return dict(zip(self.cells, (value for row in values for value in row)))
+
+    def add_prediction(self, model: ConcreteModel, values: list[list[Expr]]) -> None:
+        """Add `prediction`, in the user's units, from the values at the `at` points."""
+        if self.at is None:
+            return
+        assert self.output_scaling is not None
+        scale, offset = self.output_scaling.scale.tolist(), self.output_scaling.offset.tolist()
+        model.points = RangeSet(0, len(values) - 1, doc="the `at` points, a")
+        model.prediction = Expression(
+            model.points,
+            model.outputs,
+            rule={
+                (a, j): scale[j] * row[j] + offset[j]
+                for a, row in enumerate(values)
+                for j in self.outputs
+            },
+            doc="the fitted function at the `at` points, in the user's units",
+        )
+
+    def refuse_at(self) -> None:
+        if self.at is not None:
+            raise InputError(
+                "at= needs a model whose variables are the function: a constraint on a dual does "
+                'not constrain the fit. Use build(problem, "primal", at=...)'
+            )
+
+    def check_size(self, terms: float) -> None:
+        """Call it before allocating anything of that size."""
+        if terms > MAX_TERMS:
+            raise self._too_large(f"{MAX_TERMS:,} terms")
+
+    def _too_large(self, limit: str) -> TooLargeError:
+        return TooLargeError(
+            f"the whole model for {self.form.n_rows:,} rows and {self.form.n_outputs} outputs is "
+            f"past the limit of {limit}. vv.fit(problem) reaches the same optimum without it"
+        )
+
+
+def combine(coefficients: Array, column: Column) -> Expr:
+    """coefficients . column"""
+    if isinstance(column, Difference):
+        coefficients = np.concatenate([coefficients, -coefficients])
+    return dot(coefficients, variables(column))
+
+
+def combine_all(matrix: Array, columns: Sequence[Column]) -> Expr:
+    """tr(matrix' G)"""
+    return total(map(combine, matrix.T, columns))
+
+
+def with_negative(matrix: Array) -> Array:
+    """The matrix of the same quadratic form in (plus, minus)."""
+    return np.block([[matrix, -matrix], [-matrix, matrix]])
+
+
+def variables(column: Column) -> list[Expr]:
+    return column.plus + column.minus if isinstance(column, Difference) else column

@@ -1,0 +1,140 @@
+"""Find the solver that a user names, or those that could do a job."""
+
+import logging
+import shutil
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from pyomo.common import Executable
+from pyomo.common.log import LoggingIntercept
+from pyomo.common.tee import capture_output
+from pyomo.environ import SolverFactory
+
+from ...errors import InputError, SolverUnavailableError, UnsupportedModelError
+from ...version import BUILT_IN
+from ..guard import pyomo_section
+from .facts import SOLVERS, SolverFacts, facts_for
+from .kinds import describe
+
+if TYPE_CHECKING:
+    import pandas
+
+
+@dataclass(frozen=True)
+class Solver:
+    """A solver that is installed: by the name of its Pyomo interface, or as the user's object."""
+
+    name: str
+    facts: SolverFacts
+    interface: str | None = None
+    given: Any = None
+
+    def instance(self) -> Any:
+        return SolverFactory(self.interface) if self.given is None else self.given
+
+    def check_takes(self, kind: str, edited: bool) -> None:
+        if kind not in self.facts.takes:
+            raise UnsupportedModelError(
+                f"{self.name} cannot take this model ({describe(kind)}). "
+                + alternatives(kind, edited, self.facts.name)
+            )
+
+
+@contextmanager
+def silenced(active: bool = True) -> Iterator[None]:
+    """Swallow what solvers and Pyomo print, log and warn of."""
+    with ExitStack() as stack:
+        stack.enter_context(pyomo_section())
+        if active:
+            stack.enter_context(capture_output(capture_fd=True))
+            for logger in ("pyomo", "gurobipy"):
+                stack.enter_context(LoggingIntercept(module=logger, level=logging.CRITICAL))
+            stack.enter_context(warnings.catch_warnings(action="ignore"))
+        yield
+
+
+def _is_available(solver: Any) -> bool:
+    try:
+        return bool(solver.available(exception_flag=False))
+    except Exception:  # a broken licence or library can raise anything
+        return False
+
+
+def _first_installed(interfaces: tuple[str, ...]) -> str | None:
+    with silenced():
+        for interface in interfaces:
+            if interface in SolverFactory or shutil.which(interface):
+                # Pyomo remembers where it looked for an executable, and PATH may have changed.
+                Executable(interface).rehash()
+                if _is_available(SolverFactory(interface)):
+                    return interface
+    return None
+
+
+def installed(facts: SolverFacts) -> Solver | None:
+    interface = _first_installed(facts.interfaces)
+    return None if interface is None else Solver(facts.name, facts, interface)
+
+
+def is_built_in(solver: Any) -> bool:
+    return getattr(solver, "name", solver) == BUILT_IN
+
+
+def find_solver(solver: Any, kind: str, edited: bool) -> Solver:
+    """The solver with this name, or this Pyomo solver object, if it can take the model."""
+    if isinstance(solver, str):
+        facts = facts_for(solver)
+        interfaces = facts.interfaces if solver.lower() == facts.name else (solver,)
+        found = Solver(solver, facts, _first_installed(interfaces))
+        usable = found.interface is not None
+    elif callable(getattr(solver, "solve", None)):
+        name = str(getattr(solver, "name", None) or type(solver).__mro__[2].__name__).lower()
+        facts = facts_for(name)
+        found = Solver(facts.name, facts, given=solver)
+        with silenced():
+            usable = _is_available(solver)
+    else:
+        raise InputError(f"solver must be a name or a Pyomo solver object, not {solver!r}")
+    found.check_takes(kind, edited)
+    if not usable:
+        known = facts in SOLVERS or found.name in SolverFactory
+        fault = f"is not installed ({facts.install})" if known else "is unknown to Pyomo"
+        raise SolverUnavailableError(
+            f"solver {found.name!r} {fault}. {alternatives(kind, edited, facts.name)}"
+        )
+    return found
+
+
+def capable(kind: str, first: str, only: tuple[str, ...] | None = None) -> Iterator[Solver]:
+    """The installed solvers that take this kind of model: `first`, then in the table's order."""
+    for facts in sorted(SOLVERS, key=lambda facts: facts.name != first):
+        wanted = kind in facts.takes and (only is None or facts.name in only)
+        if wanted and (solver := installed(facts)):
+            yield solver
+
+
+def alternatives(kind: str, edited: bool, besides: str) -> str:
+    """A sentence on what else would work."""
+    others = [facts for facts in SOLVERS if kind in facts.takes and facts.name != besides]
+    here = [facts.name for facts in others if installed(facts)] + ([] if edited else [BUILT_IN])
+    missing = [f"{facts.name} ({facts.install})" for facts in others if facts.name not in here]
+    sentences = [f"Installed solvers that can take it: {', '.join(here)}."] if here else []
+    if missing:
+        sentences.append(f"You could install {' or '.join(missing[:2])}.")
+    return " ".join(sentences)
+
+
+def available_solvers() -> "pandas.DataFrame":
+    """One row per solver: whether it is installed, what it takes, and how to get it."""
+    import pandas
+
+    rows = [(BUILT_IN, True, BUILT_IN, "any unedited model", "", "built in")]
+    for facts in SOLVERS:
+        interface = _first_installed(facts.interfaces)
+        known = (", ".join(facts.takes), facts.free_edition, facts.install)
+        rows.append((facts.name, interface is not None, interface or "", *known))
+    columns = ["solver", "available", "interface", "takes", "free_edition", "install"]
+    return pandas.DataFrame(rows, columns=columns)

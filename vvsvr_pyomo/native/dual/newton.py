@@ -1,0 +1,177 @@
+"""Proximal point iterations on the dual, each solved by semismooth Newton steps.
+
+Around a `center`, the dual plus |G - center|^2 / (2 sigma) is equivalent to minimising the smooth
+
+    phi(V, b) = 1/2 tr(V' K V) + sum_i psi(E_i),     E = Y - K V - b,
+
+where psi has the gradient Z = prox(center + sigma E). At its minimum V = Z and sum_i Z_i = 0.
+"""
+
+import math
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from ..._util.arrays import Array
+from ...kernels.gram import Gram
+from ...problems.certificate import inner
+from ...problems.form import Candidate
+from ..effort import Effort
+from .newton_system import NewtonSystem
+from .prox import Jacobian, Prox, ProxResult
+
+MAX_INNER_STEPS = 40
+
+
+class Newton:
+    """The state of the method. `iterates` runs it."""
+
+    def __init__(self, gram: Gram, Y: Array, prox: Prox, with_bias: bool = True) -> None:
+        self.gram, self.Y, self.prox = gram, Y, prox
+        scale = max(gram.diagonal.max(), 1 / prox.cost.mean())
+        self._largest_sigma = 1e13 / scale
+        self._tau = 1e6 * scale if with_bias else 1e-200
+        self._ones = np.ones(len(Y))
+
+    def iterates(
+        self, start: Candidate, sigma: float, exact_zeros: bool = True
+    ) -> Iterator[Candidate | None]:
+        """After each step yield None, or a candidate if the step ended a proximal iteration.
+
+        It never stops by itself: the caller knows what is good enough.
+        """
+        V, bias = start.coef, start.bias
+        center = V if start.multipliers is None else start.multipliers
+        may_leap = True
+        while True:
+            sigma = min(sigma, self._largest_sigma)
+            point = self._point(V, bias)
+            try:
+                point, Z = self._leap(point, center, sigma) if may_leap else (point, None)
+                steps = 0
+                if Z is None:
+                    point, Z, steps = yield from self._minimise(point, center, sigma)
+            except np.linalg.LinAlgError:
+                self._largest_sigma = sigma / 10
+                yield None
+                continue
+            V, bias = point.V, point.bias
+            if steps == MAX_INNER_STEPS:
+                # Z is not yet the proximal point, and to move the center there could diverge.
+                sigma, may_leap = sigma / 3, False
+                continue
+            center, may_leap = Z, True
+            yield Candidate(V * (Z != 0) if exact_zeros else V, bias)
+            # The easier this iteration was, the longer the next may be.
+            sigma *= 10 if steps <= 2 else 5 if steps <= 6 else 2
+
+    def _point(self, V: Array, bias: Array) -> "_Point":
+        return _Point(V, bias, self.Y - bias - self.gram.times(V))
+
+    def _step(
+        self, jacobian: Jacobian, sigma: float, V: Array, Z: Array, shift: Array | float = 0.0
+    ) -> tuple[Array, Array]:
+        imbalance = self._ones @ Z
+        return NewtonSystem(self.gram, jacobian, sigma, self._tau, Z - V, shift, imbalance).solve()
+
+    def _leap(self, point: "_Point", center: Array, sigma: float) -> tuple["_Point", Array | None]:
+        """A full Newton step on the KKT equations; also Z, if that all but solves them.
+
+        At a large sigma a slight error switches a row off. This step reads the rows' states at
+        a gentle sigma, where the coefficients have their say.
+        """
+        prox, (V, E) = self.prox, (point.V, point.E)
+        gentle = 2 * np.abs(V).max() / max(np.abs(E).mean(), 1e-100)
+        if not 0 < 3 * gentle < sigma:
+            return point, None
+        Z = prox(V + gentle * E, gentle)[0]
+        residual = Z - V
+        subgradient = E - residual / gentle
+        jacobian = prox(Z + sigma * subgradient, sigma)[1]()
+        dV, d = self._step(jacobian, sigma, V, Z, shift=residual / gentle - (Z - center) / sigma)
+        landed = self._point(V + dV, point.bias + d)
+        Z = prox(landed.V + gentle * landed.E, gentle)[0]
+        before, after = inner(residual, residual), inner(Z - landed.V, Z - landed.V)
+        if after < 0.1 * before:
+            return landed, Z
+        return landed if after < 100 * before else point, None
+
+    def _minimise(
+        self, point: "_Point", center: Array, sigma: float
+    ) -> Generator[None, None, tuple["_Point", Array, int]]:
+        """Damped Newton steps on phi, until its gradient is small against the proximal move."""
+        V, bias, T = point.V, point.bias, center + sigma * point.E
+        Z, jacobian = self.prox(T, sigma)
+        steps = 0
+        while steps < MAX_INNER_STEPS:
+            steps += 1
+            residual = Z - V
+            dV, d = self._step(jacobian(), sigma, V, Z)
+            KdV = self.gram.times(dV)
+            dF = KdV + d
+            fixed, growth = inner(V, KdV), inner(dV, KdV)
+            decrement = inner(residual, KdV) + float(self._ones @ Z @ d)
+            t, (Z, jacobian) = line_search(self.prox, T, sigma, dF, fixed, growth, decrement)
+            V, bias, T = V + t * dV, bias + t * d, T - t * sigma * dF
+            moved, left = inner(Z - center, Z - center), inner(Z - V, Z - V)
+            if (t == 1 and left <= 1e-2 * moved) or decrement <= 1e-5 * moved / sigma:
+                break
+            yield None
+        return _Point(V, bias, (T - center) / sigma), Z, steps
+
+
+@dataclass(frozen=True, eq=False)
+class _Point:
+    V: Array
+    bias: Array
+    E: Array
+
+
+def line_search(
+    prox: Prox, T: Array, sigma: float, dF: Array, fixed: float, growth: float, decrement: float
+) -> tuple[float, ProxResult]:
+    """A step t in (0, 1] near the minimum of a quadratic plus sum_i psi(E_i - t dF_i).
+
+    The quadratic has the slope `fixed + t growth`, and the whole has `-decrement` at 0. Only
+    slopes are used: they keep their digits near the optimum, where differences of values do not.
+    """
+    t, low, high, at_low, at_high, side = 1.0, 0.0, 1.0, -decrement, 0.0, 0
+    for _ in range(40):
+        moved = prox(T - t * sigma * dF, sigma)
+        slope = fixed + t * growth - inner(moved[0], dF)
+        if decrement <= 0 or (slope if t == 1 else abs(slope)) <= 0.1 * decrement:
+            break
+        # False position, halving the end that is kept twice (the Illinois rule).
+        if slope > 0:
+            high, at_high, at_low, side = t, slope, at_low / (2 if side > 0 else 1), 1
+        else:
+            low, at_low, at_high, side = t, slope, at_high / (2 if side < 0 else 1), -1
+        step, t = t, low + (high - low) * max(at_low / (at_low - at_high), 0.1)
+    else:
+        t = step
+    return t, moved
+
+
+def best_iterate(
+    iterates: Iterator[Candidate | None],
+    score: Callable[[Candidate], float],
+    start: Candidate,
+    effort: Effort,
+) -> Candidate:
+    """Run until the score reaches the target, stalls at round-off, or the effort is spent."""
+    best, least, stalled = start, math.inf, 0
+    for candidate in islice(iterates, effort.steps):
+        if candidate is not None:
+            value = score(candidate)
+            stalled = 0 if value < 0.5 * least else stalled + 1
+            if value < least:
+                best, least = candidate, value
+            patience = 2 if least <= effort.enough else 10 if least < 1e-4 else 50
+            if least <= effort.target or stalled >= patience:
+                break
+        effort.clock.report(f"Newton steps on {len(start.coef):,} rows, gap {least:.1e}")
+        if effort.clock.expired:
+            break
+    return best

@@ -1,0 +1,87 @@
+"""Solve a problem with D = 0 through its dual: ADMM while that pays, then Newton steps."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ..._util.arrays import Array
+from ...kernels.gram import FactorGram, held
+from ...problems.certificate import certify
+from ...problems.form import Candidate, StandardForm
+from ..effort import Effort
+from .admm import STEPS_PER_BATCH, Batch, admm_batches, first_rho
+from .newton import Newton, best_iterate
+from .newton_system import CALL, cheapest_method
+from .prox import Prox
+
+# About how many Newton steps finish from an ADMM iterate.
+NEWTON_STEPS = 20
+
+
+def solve_dual(form: StandardForm, start: Candidate | None, effort: Effort) -> Candidate:
+    """`form` must be normalised."""
+    form = replace(form, gram=held(form.gram))
+    prox = Prox(form.loss, form.cost / (2 * form.h))
+    if start is None:
+        start = Candidate(np.zeros(form.Y.shape), form.Y.mean(axis=0))
+    best = warm = replace(start, multipliers=None)
+    sigma = 2.5 * (np.abs(start.coef).max() or 1) / effort.distance
+
+    def gap(candidate: Candidate) -> float:
+        return certify(form, candidate, round_off=False).gap
+
+    if form.Y.size > 120 and form.n_rows > 60 and not effort.polishing:
+        errors = form.Y - start.bias - form.gram.times(start.coef)
+        if _step_work(form, prox, start.coef, errors, sigma) > 2 * _batch_work(form):
+            batch, finished = _run_admm(
+                form, prox, best, first_rho(form.gram, prox, errors), effort
+            )
+            if finished:
+                return batch.sparse
+            best, warm, sigma = batch.sparse, batch.smooth, 3 / batch.rho
+    if form.loss.power == 2:  # the coefficients then have only half the digits of the gap
+        effort = replace(effort, target=min(effort.target, 1e-14))
+    newton = Newton(form.gram, form.Y, prox)
+    iterates = newton.iterates(warm, sigma, exact_zeros=not effort.rough)
+    return best_iterate(iterates, (lambda _: 0) if effort.rough else gap, best, effort)
+
+
+def _run_admm(
+    form: StandardForm, prox: Prox, start: Candidate, rho: float, effort: Effort
+) -> tuple[Batch, bool]:
+    """Run until finished, or until Newton steps promise to finish sooner."""
+    enough = effort.rough or effort.enough
+    residuals: list[float] = []
+    gap_per_residual = 0.0
+    for count, batch in enumerate(admm_batches(form.gram, form.Y, prox, start, rho), start=1):
+        residuals.append(batch.residual)
+        # The gap costs as much as four steps, and in between it follows the residual.
+        if (gap := gap_per_residual * batch.residual) < 4 * enough or count % 4 == 0:
+            gap = certify(form, batch.sparse, round_off=False).gap
+            gap_per_residual = min(gap, 1) / batch.residual
+        effort.clock.report(f"ADMM on {form.n_rows:,} rows, gap {gap:.1e}")
+        if gap <= enough or effort.clock.expired:
+            return batch, True
+        if count % 2 == 0:
+            rate = math.log(residuals[count // 2 - 1] / batch.residual) / (count // 2)
+            # Early on the rate says little, so the forecast is capped by the work done so far.
+            batches_left = min(math.log(gap / enough) / max(rate, 1e-9), 3 * count)
+            step = _step_work(form, prox, batch.sparse.coef, batch.errors, 1 / batch.rho)
+            if batches_left * _batch_work(form) > NEWTON_STEPS / (3 if effort.rough else 1) * step:
+                break
+    return batch, False
+
+
+def _step_work(form: StandardForm, prox: Prox, coef: Array, errors: Array, sigma: float) -> float:
+    """Floating-point operations in one Newton step from this point."""
+    jacobian = prox(coef + sigma * errors, sigma)[1]()
+    return cheapest_method(form.gram, jacobian, form.n_outputs)[0] + _batch_work(form) / 2
+
+
+def _batch_work(form: StandardForm) -> float:
+    """The same for one batch of ADMM steps."""
+    gram, (size, m) = form.gram, form.Y.shape
+    width = gram.L.shape[1] if isinstance(gram, FactorGram) else size
+    per_entry = 500 if form.loss.p in (1, 2, math.inf) or form.loss.entrywise else 5000
+    return STEPS_PER_BATCH * (size * m * (1.5 * width + per_entry) + 30 * CALL)

@@ -1,0 +1,57 @@
+"""Dense factorisations, called straight from LAPACK: SciPy's checks cost more than small ones."""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from .._util.arrays import Array
+from .._util.resources import blas_threads_for
+
+
+def cholesky(matrix: Array) -> Array:
+    """The lower Cholesky factor of a symmetric matrix, in its place."""
+    potrf = lapack.spotrf if matrix.dtype == np.float32 else lapack.dpotrf
+    with blas_threads_for(matrix.size):
+        factor, failed = potrf(matrix.T, lower=True, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("round-off has made a matrix indefinite")
+    return factor
+
+
+def cholesky_solve(factor: Array, rhs: Array) -> Array:
+    return lapack.dpotrs(factor, rhs, lower=True)[0] if len(factor) else rhs
+
+
+def cholesky_inverse(factor: Array, overwrite: bool = False) -> Array:
+    if len(factor) < 150:
+        half = lapack.dtrtri(factor, lower=True)[0]
+        return (half.T @ half).astype(factor.dtype, copy=False)
+    potri = lapack.spotri if factor.dtype == np.float32 else lapack.dpotri
+    with blas_threads_for(factor.size):
+        inverse = potri(factor, lower=True, overwrite_c=overwrite)[0]
+    # LAPACK fills one triangle; mirror it in strips, which stay in the cache.
+    for start in range(0, len(inverse), 128):
+        strip = slice(start, start + 128)
+        corner = inverse[strip, strip]
+        corner += corner.T
+        corner.flat[:: len(corner) + 1] /= 2
+        inverse[strip, start + 128 :] = inverse[start + 128 :, strip].T
+    return inverse.T
+
+
+def add_to_diagonal(matrix: Array, values: float | Array) -> Array:
+    np.einsum("ii->i", matrix)[:] += values
+    return matrix
+
+
+def general_solve(matrix: Array, rhs: Array) -> Array:
+    with blas_threads_for(matrix.size):
+        *_, solution, failed = lapack.dgesv(matrix.T, rhs, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("round-off has made a matrix singular")
+    return solution
+
+
+def gram_product(matrix: Array) -> Array:
+    """matrix @ matrix.T"""
+    with blas_threads_for(matrix.size):
+        return matrix @ matrix.T

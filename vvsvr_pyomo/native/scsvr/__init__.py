@@ -1,0 +1,1 @@
+"""The built-in solver for SCSVR with a penalty."""
