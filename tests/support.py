@@ -16,7 +16,8 @@ from vvsvr_pyomo import datasets
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
-INSTALLED = set(vv.available_solvers().query("available")["solver"])
+SOLVERS = vv.available_solvers()
+KNOWN, INSTALLED = set(SOLVERS["solver"]), set(SOLVERS.query("available")["solver"])
 CASES = {case["name"]: case for case in json.loads((DATA / "cases.json").read_text())}
 
 # Brudnak's first example: objective, bias and number of support vectors, by p.

@@ -5,6 +5,8 @@ result = solve(build(problem), "highs")     # the whole model, on any Pyomo solv
 result = fit(problem)                       # the same optimum, without building it
 """
 
+import os
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +23,7 @@ __all__ = [
     "AggregatedSVRProblem",
     "FileFormatError",
     "InputError",
+    "Kernel",
     "LicenceLimitError",
     "Linear",
     "Polynomial",
@@ -51,6 +54,16 @@ __all__ = [
     "solve",
     "tune",
 ]
+
+
+def _restart_highs() -> None:
+    # HiGHS's threads do not survive a fork, and it would wait for them for ever.
+    if highspy := sys.modules.get("highspy"):
+        highspy.Highs.resetGlobalScheduler(False)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_restart_highs)
 
 
 def __getattr__(name: str) -> Any:

@@ -14,7 +14,7 @@ from .errors import (
     UnsupportedModelError,
     VVSVRError,
 )
-from .kernels.base import RBF, Linear, Polynomial, Precomputed
+from .kernels import RBF, Kernel, Linear, Polynomial, Precomputed
 from .modeling.building import build
 from .modeling.files.exporting import export
 from .modeling.registry import formulation_names, register_formulation

@@ -1,7 +1,6 @@
 """Turn what users pass into checked floats, or say exactly what is wrong with it."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 from numbers import Real
@@ -15,14 +14,16 @@ from ..errors import InputError
 Array = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
-Names = tuple[str, ...]
+Interval = tuple[Array, Array]
 
 # Past this, squares and products of the data leave double precision.
 LARGEST_VALUE = 1e100
 
 
-def as_array(values: Any, name: str, *, allow_empty: bool = False) -> Array:
-    """A finite, read-only float64 copy of a vector or matrix."""
+def as_array(
+    values: Any, name: str, *, allow_empty: bool = False, unused: Mask | None = None
+) -> Array:
+    """A read-only float64 copy of a vector or matrix, finite in all but the `unused` rows."""
     if hasattr(values, "toarray"):
         raise InputError(f"{name} is a sparse matrix; pass {name}.toarray()")
     if np.ma.is_masked(values):
@@ -37,17 +38,24 @@ def as_array(values: Any, name: str, *, allow_empty: bool = False) -> Array:
         raise InputError(f"{name} is empty (its shape is {raw.shape})")
     if raw.dtype.kind in "cmMV":
         raise InputError(f"{name} must hold real numbers, not {raw.dtype}")
+    if unused is None or len(unused) != len(raw):
+        unused = np.zeros(len(raw), bool)
     if raw.dtype.kind not in "biuf":
-        for position, entry in np.ndenumerate(np.asarray(values, dtype=object)):
-            if not isinstance(entry, Real | Decimal | np.bool_):
+        raw = np.array(values, dtype=object)
+        for position, entry in np.ndenumerate(raw):
+            if isinstance(entry, Real | Decimal | np.bool_):
+                continue
+            if not unused[position[0]]:
                 what = "text" if isinstance(entry, str | bytes) else "a value that is no number"
                 raise InputError(f"{name} has {what} ({entry!r}) in {_place(values, position)}")
+            raw[position] = math.nan
     array = np.array(raw, dtype=np.float64, order="C")
     if array.size and not -LARGEST_VALUE <= array.min() <= array.max() <= LARGEST_VALUE:
-        position = tuple(np.argwhere(~(np.abs(array) <= LARGEST_VALUE))[0])
-        raise InputError(
-            f"{name} has {_fault(float(array[position]))} in {_place(values, position)}"
-        )
+        faulty = ~(np.abs(array) <= LARGEST_VALUE)
+        faulty[unused] = False
+        for position in map(tuple, np.argwhere(faulty)[:1]):
+            fault = _fault(float(array[position]))
+            raise InputError(f"{name} has {fault} in {_place(values, position)}")
     array.flags.writeable = False
     return array
 
@@ -70,42 +78,6 @@ def _place(values: Any, position: tuple[int, ...]) -> str:
 def as_columns(array: Array) -> Array:
     """A vector as a matrix of one column; a matrix as it is."""
     return array[:, None] if array.ndim == 1 else array
-
-
-def column_names(values: Any) -> Names | None:
-    """The column names of a pandas object, or None where it only has numbered columns."""
-    labels = list(values.columns) if hasattr(values, "columns") else [getattr(values, "name", 0)]
-    if not any(isinstance(label, str) for label in labels):
-        return None
-    return tuple(map(str, labels))
-
-
-def as_names(names: Sequence[str] | None, count: int, owner: str) -> Names | None:
-    """`count` distinct names for the columns of `owner`."""
-    if names is None:
-        return None
-    if len(names) != count:
-        raise InputError(f"{owner} has {count} columns but {len(names)} names")
-    if repeated := [name for name, uses in Counter(names).items() if uses > 1]:
-        raise InputError(f"{owner} has more than one column named {repeated[0]!r}; rename one")
-    return tuple(map(str, names))
-
-
-def as_points(values: Any, name: str, width: int, names: Names | None) -> Array:
-    """Rows of `width` inputs. Named columns are matched by name, and extra ones ignored."""
-    if names and hasattr(values, "columns") and (given := column_names(values)):
-        if missing := [column for column in names if column not in given]:
-            raise InputError(f"{name} lacks the input columns {missing}; it has {list(given)}")
-        used = [column for column in given if column in names]
-        as_names(used, len(used), name)
-        values = values[[values.columns[given.index(column)] for column in names]]
-    points = as_array(values, name, allow_empty=True)
-    if points.ndim == 1 and width > 1 and len(points) == width:
-        raise InputError(f"{name} is one-dimensional; for one row of {width} inputs pass [row]")
-    points = as_columns(points)
-    if points.shape[1] != width:
-        raise InputError(f"{name} has {points.shape[1]} columns, but {width} are needed")
-    return points
 
 
 def as_number(value: Any, name: str, *, least: float = 0, strict: bool = False) -> float:
@@ -141,3 +113,13 @@ def nonzero_rows(matrix: Array) -> Indices:
 def evenly_spaced(total: int, count: int) -> Indices:
     """At most `count` indices spread over `range(total)`."""
     return np.arange(total) if total <= count else np.arange(count) * total // count
+
+
+def squared_norms(points: Array) -> Array:
+    return np.einsum("ij,ij->i", points, points)
+
+
+def linear_range(coef: Array, box: Interval) -> Interval:
+    """The least and greatest value of x @ coef over the box."""
+    up, down = np.maximum(coef, 0), np.minimum(coef, 0)
+    return box[0] @ up + box[1] @ down, box[1] @ up + box[0] @ down

@@ -10,14 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import FileFormatError, InputError
-from ..kernels.base import RBF, Kernel, Linear, Polynomial, Precomputed
+from ..errors import FileFormatError
 from .arrays import Array
 from .atomic import PathLike
 
 Content = dict[str, Any]
-
-KERNELS = {kind.__name__: kind for kind in (RBF, Polynomial, Linear, Precomputed)}
 
 
 def canonical(content: Content) -> str:
@@ -75,19 +72,6 @@ class Format:
         if digest(canonical(document["content"])) != document["sha256"]:
             raise ValueError("its content does not match its checksum")
         return document["content"]
-
-
-def kernel_content(kernel: Kernel) -> Content | None:
-    """None for a kernel that is code, and so cannot be stored."""
-    name = type(kernel).__name__
-    return {"name": name, **vars(kernel)} if KERNELS.get(name) is type(kernel) else None
-
-
-def read_kernel(content: Content) -> Kernel:
-    kernel = KERNELS[content["name"]](**{k: v for k, v in content.items() if k != "name"})
-    if kernel == RBF("scale"):
-        raise InputError("its kernel has no width")
-    return kernel
 
 
 def read_array(content: Content, key: str, *shape: int) -> Array:

@@ -1,31 +1,68 @@
-"""Kernels. Each is called on two arrays of points and returns the matrix of their values."""
+"""What every kernel can do, and the two kinds that have no formula."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from .._util.arrays import Array, as_columns, as_count, as_number, check_choice
-from .._util.resources import one_blas_thread, worker_count
+from .._util.arrays import Array, Interval, as_columns
+from .._util.clock import check_deadline
+from .._util.threads import one_blas_thread, worker_count
 from ..errors import InputError
 
 Evaluator = Callable[[Array], Array]
 
 # Kernel values per block: few enough to stay in the processor's cache.
 BLOCK_ENTRIES = 2**16
+BLOCKS_PER_TASK = 8
 
 
 class Kernel:
-    """Base of the kernels."""
+    """Base of the kernels. A subclass defines `matrix`, and `expression` if it is to be embedded.
 
-    nonnegative = False
+    A kernel is checked whole on the training rows unless it declares itself `semidefinite`.
+    """
+
+    semidefinite: ClassVar[bool] = False
+    nonnegative: ClassVar[bool] = False
+    thread_safe: ClassVar[bool] = False
+    linear: ClassVar[bool] = False  # k(x, z) = x . z, so an expansion is one weight vector
+    takes_points: ClassVar[bool] = True  # X holds inputs, and not kernel values
+
+    def matrix(self, points: Array, centers: Array) -> Any:
+        """k(x, z) for each row x of `points` and each row z of `centers`."""
+        raise InputError(f"{type(self).__name__} must define matrix(points, centers)")
+
+    def expression(self, x: Sequence[Any], center: Sequence[float], functions: Any) -> Any:
+        """k(x, center) for Pyomo variables `x`. `functions` has Pyomo's `exp`, `sqrt` and so on."""
+        raise InputError(
+            "embed needs the kernel as a formula: RBF, Polynomial, Linear, or a Kernel that "
+            f"defines expression(x, center, functions), which {type(self).__name__} does not"
+        )
+
+    def value_range(self, centers: Array, box: Interval | None) -> Interval | None:
+        """Bounds on k(x, center) over the box, for each center; None if none are known."""
+        return None
+
+    def with_spread(self, total_variance: Callable[[], float]) -> "Kernel":
+        """The kernel with any width that was left open set from the inputs' summed variances."""
+        return self
 
     def against(self, centers: Array) -> Evaluator:
         """A function from points to their (points x centers) kernel values, in a new array."""
-        raise NotImplementedError
+
+        def evaluate(points: Array) -> Array:
+            values = np.array(self.matrix(points, centers), dtype=float)
+            if values.shape != (wanted := (len(points), len(centers))):
+                raise InputError(f"kernel returned the shape {values.shape}, not {wanted}")
+            if not np.isfinite(values).all():
+                raise InputError("kernel returned NaN or an infinite value")
+            return values
+
+        return evaluate
 
     def diagonal(self, points: Array) -> Array:
         """k(x, x) for each point."""
@@ -48,127 +85,26 @@ class Kernel:
         evaluate = self.against(centers)
         step = max(BLOCK_ENTRIES // len(centers), 32)
 
-        def fill(starts: range) -> None:
-            for start in starts:
+        def fill(first: int) -> None:
+            for start in range(first, min(first + BLOCKS_PER_TASK * step, len(points)), step):
                 out[start : start + step] = reduce(evaluate(points[start : start + step]))
 
-        starts = range(0, len(points), step)
+        tasks = range(0, len(points), BLOCKS_PER_TASK * step)
         with one_blas_thread():
-            # A user's function may not be safe to call from several threads.
-            if len(starts) < 32 or isinstance(self, FunctionKernel):
-                fill(starts)
-            else:
-                with ThreadPoolExecutor(worker_count()) as pool:
-                    list(pool.map(fill, _batches(starts, 8)))
+            if len(tasks) < 4:
+                list(map(fill, tasks))
+                return out
+            pool = ThreadPoolExecutor(worker_count())
+            try:
+                for _ in (pool.map if self.thread_safe else map)(fill, tasks):
+                    check_deadline()
+            finally:
+                pool.shutdown(cancel_futures=True)
         return out
 
     def expand(self, points: Array, centers: Array, coef: Array) -> Array:
         """sum_i coef_i k(center_i, x) at each point."""
         return self.map_blocks(points, centers, lambda values: values @ coef, coef.shape[1])
-
-
-def _batches(items: range, size: int) -> Iterator[range]:
-    return (items[start : start + size] for start in range(0, len(items), size))
-
-
-def _squared_norms(points: Array) -> Array:
-    return np.einsum("ij,ij->i", points, points)
-
-
-@dataclass(frozen=True)
-class Linear(Kernel):
-    """k(x, z) = x . z"""
-
-    def against(self, centers: Array) -> Evaluator:
-        return lambda points: points @ centers.T
-
-    def diagonal(self, points: Array) -> Array:
-        return _squared_norms(points)
-
-    def feature_count(self, inputs: int) -> float:
-        return inputs
-
-    def expand(self, points: Array, centers: Array, coef: Array) -> Array:
-        return points @ (centers.T @ coef)
-
-
-@dataclass(frozen=True)
-class Polynomial(Kernel):
-    """k(x, z) = (gamma x . z + coef0) ** degree"""
-
-    degree: int = 3
-    gamma: float = 1.0
-    coef0: float = 1.0
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "degree", as_count(self.degree, "degree"))
-        object.__setattr__(self, "gamma", as_number(self.gamma, "gamma", strict=True))
-        object.__setattr__(self, "coef0", as_number(self.coef0, "coef0"))
-
-    def _of_products(self, products: Array) -> Array:
-        base = self.gamma * products + self.coef0
-        # Square and multiply: `**` calls pow() per entry, which is many times slower.
-        values = base
-        for bit in f"{self.degree:b}"[1:]:
-            values = values * values
-            if bit == "1":
-                values *= base
-        return values
-
-    def against(self, centers: Array) -> Evaluator:
-        return lambda points: self._of_products(points @ centers.T)
-
-    def diagonal(self, points: Array) -> Array:
-        return self._of_products(_squared_norms(points))
-
-    def feature_count(self, inputs: int) -> float:
-        return math.comb(inputs + self.degree, self.degree)
-
-
-@dataclass(frozen=True)
-class RBF(Kernel):
-    """k(x, z) = exp(-gamma |x - z|^2). "scale" is 1 / (inputs * variance of all entries of X)."""
-
-    gamma: float | str = "scale"
-    nonnegative = True
-
-    def __post_init__(self) -> None:
-        if not (isinstance(self.gamma, str) and self.gamma == "scale"):
-            object.__setattr__(self, "gamma", as_number(self.gamma, "gamma", strict=True))
-
-    def against(self, centers: Array) -> Evaluator:
-        if isinstance(self.gamma, str):
-            raise InputError('gamma="scale" has no value outside a problem; use problem.kernel')
-        gamma, width = self.gamma, centers.shape[1]
-        origin = np.full(len(centers), 1 / max(len(centers), 1)) @ centers
-        right = np.ones((width + 2, len(centers)))
-        right[:width] = (centers - origin).T
-        right[width] = -gamma * np.einsum("ij,ij->j", right[:width], right[:width])
-        right[:width] *= 2 * gamma
-        has_far_centers = right[width].min(initial=0) < -100
-
-        def evaluate(points: Array) -> Array:
-            shifted = points - origin
-            reach = gamma * _squared_norms(shifted)
-            left = np.ones((len(points), width + 2))
-            left[:, :width] = shifted
-            left[:, -1] = -reach
-            exponent = left @ right
-            far = reach > 16
-            if has_far_points := far.any():
-                # Many widths from the origin, the expanded square would cancel its digits.
-                from scipy.spatial.distance import cdist
-
-                exponent[far] = -gamma * cdist(points[far], centers, "sqeuclidean")
-            if has_far_points or has_far_centers:
-                # Subnormal values slow every later product down.
-                exponent[exponent < -230] = -np.inf
-            return np.exp(exponent, out=exponent)
-
-        return evaluate
-
-    def diagonal(self, points: Array) -> Array:
-        return np.ones(len(points))
 
 
 @dataclass(frozen=True)
@@ -178,6 +114,8 @@ class Precomputed(Kernel):
     A center is then the index of a training row, held in a column of its own.
     """
 
+    takes_points = False
+
     def against(self, centers: Array) -> Evaluator:
         columns = centers[:, 0].astype(np.intp)
         return lambda values: values[:, columns]
@@ -185,39 +123,21 @@ class Precomputed(Kernel):
 
 @dataclass(frozen=True)
 class FunctionKernel(Kernel):
-    """A user's function of two arrays of points, with its answers checked."""
+    """A user's function of two arrays of points."""
 
     function: Callable[[Array, Array], Any]
 
-    def against(self, centers: Array) -> Evaluator:
-        def evaluate(points: Array) -> Array:
-            values = np.array(self.function(points, centers), dtype=float)
-            if values.shape != (wanted := (len(points), len(centers))):
-                raise InputError(f"kernel returned the shape {values.shape}, not {wanted}")
-            if not np.isfinite(values).all():
-                raise InputError("kernel returned NaN or an infinite value")
-            return values
-
-        return evaluate
+    def matrix(self, points: Array, centers: Array) -> Any:
+        return self.function(points, centers)
 
 
 def as_kernel(kernel: Any) -> Kernel:
-    """A kernel from one of the classes here, or from a function."""
+    """A kernel from a `Kernel`, or from a function."""
     if isinstance(kernel, Kernel):
         return kernel
     if isinstance(kernel, type) or not callable(kernel):
         raise InputError(
-            "kernel must be RBF(), Polynomial(), Linear(), Precomputed() or a function of two "
-            f"arrays, not {kernel!r}"
+            "kernel must be RBF(), Polynomial(), Linear(), Precomputed(), a Kernel or a "
+            f"function of two arrays, not {kernel!r}"
         )
     return FunctionKernel(kernel)
-
-
-def named_kernel(name: str, gamma: float | str | None, degree: int, coef0: float) -> Kernel:
-    """A kernel by scikit-learn's name for it. Without `gamma`, each has its own default."""
-    check_choice(name, "kernel", ("rbf", "poly", "linear", "precomputed"))
-    if name == "rbf":
-        return RBF("scale" if gamma is None else gamma)
-    if name == "poly":
-        return Polynomial(degree, 1.0 if gamma is None else as_number(gamma, "gamma"), coef0)
-    return Linear() if name == "linear" else Precomputed()

@@ -8,9 +8,11 @@ import numpy as np
 from scipy.linalg import blas, eigh, lapack
 
 from .._util.arrays import Array, Indices, nonzero_rows
-from .._util.resources import blas_threads_for, memory_bytes
+from .._util.clock import check_deadline
+from .._util.memory import memory_bytes
+from .._util.threads import blas_threads_for
 from ..errors import InputError
-from .base import Evaluator, Kernel, Linear
+from .base import Evaluator, Kernel
 
 
 class Gram(ABC):
@@ -90,7 +92,7 @@ class KernelGram(Gram):
         return self.kernel.expand(self.points, self.points[used], self.scale * V[used])
 
     def times_with_magnitude(self, V: Array, G: Array) -> tuple[Array, Array]:
-        if isinstance(self.kernel, Linear) and len(self) > 3000:
+        if self.kernel.linear and len(self) > 3000:
             # Its product goes through the weights X' G, whose round-off needs no pass over K.
             sizes = np.abs(self.points)
             return self.times(V), self.scale * sizes @ (sizes.T @ np.abs(G))
@@ -222,6 +224,7 @@ def pivoted_cholesky(gram: Gram, max_rank: int, *, give_up: bool) -> tuple[Array
             fall = np.log(residual[pivot] / diagonal.max())
             if fall * max_rank / rank > np.log(tolerance) and rank > _finite_rank(gram, max_rank):
                 break
+        check_deadline()
         if rank == len(factor):
             factor = np.vstack([factor, np.empty((min(rank, max_rank - rank), size))])
         column = gram.rows(np.array([pivot]))[0] - factor[:rank, pivot] @ factor[:rank]
@@ -240,9 +243,11 @@ def _finite_rank(gram: Gram, max_rank: int) -> int:
     return int(count) if count <= max_rank else 0
 
 
-def checked_semidefinite(K: Array, name: str, precision: float) -> Array:
-    """K made symmetric. Refused if it is no Gram matrix, beyond round-off at `precision`."""
+def checked_semidefinite(K: Array, name: str) -> Array:
+    """K made symmetric. Refused if it is no Gram matrix, beyond its own round-off."""
     largest = np.abs(K).max()
+    is_single = largest < 1e38 and np.array_equal(K.astype(np.float32), K)
+    precision = float(np.finfo(np.float32 if is_single else np.float64).eps)
     skew = np.abs(K - K.T)
     if skew.max() > max(1e-10, 100 * precision) * largest:
         row, column = np.unravel_index(np.argmax(skew), K.shape)

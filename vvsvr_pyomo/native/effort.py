@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from .._util.resources import Clock
+from .._util.clock import Clock
 
 
 @dataclass(frozen=True)

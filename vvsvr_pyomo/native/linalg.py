@@ -4,11 +4,22 @@ import numpy as np
 from scipy.linalg import lapack
 
 from .._util.arrays import Array
-from .._util.resources import blas_threads_for
+from .._util.clock import check_deadline
+from .._util.threads import blas_threads_for, worker_count
+
+# Floating-point operations a second that one core cannot much exceed in double precision.
+CORE_FLOPS = 6e10
+
+
+def _check_time(flops: float) -> None:
+    """LAPACK cannot be interrupted, so a call that would overrun the limit is not begun."""
+    if flops > CORE_FLOPS / 10:
+        check_deadline(flops / CORE_FLOPS / worker_count())
 
 
 def cholesky(matrix: Array) -> Array:
     """The lower Cholesky factor of a symmetric matrix, in its place."""
+    _check_time(len(matrix) ** 3 / 3)
     potrf = lapack.spotrf if matrix.dtype == np.float32 else lapack.dpotrf
     with blas_threads_for(matrix.size):
         factor, failed = potrf(matrix.T, lower=True, overwrite_a=True)
@@ -25,6 +36,7 @@ def cholesky_inverse(factor: Array, overwrite: bool = False) -> Array:
     if len(factor) < 150:
         half = lapack.dtrtri(factor, lower=True)[0]
         return (half.T @ half).astype(factor.dtype, copy=False)
+    _check_time(2 * len(factor) ** 3 / 3)
     potri = lapack.spotri if factor.dtype == np.float32 else lapack.dpotri
     with blas_threads_for(factor.size):
         inverse = potri(factor, lower=True, overwrite_c=overwrite)[0]
@@ -44,6 +56,7 @@ def add_to_diagonal(matrix: Array, values: float | Array) -> Array:
 
 
 def general_solve(matrix: Array, rhs: Array) -> Array:
+    _check_time(2 * len(matrix) ** 3 / 3)
     with blas_threads_for(matrix.size):
         *_, solution, failed = lapack.dgesv(matrix.T, rhs, overwrite_a=True)
     if failed:
@@ -53,5 +66,6 @@ def general_solve(matrix: Array, rhs: Array) -> Array:
 
 def gram_product(matrix: Array) -> Array:
     """matrix @ matrix.T"""
+    _check_time(len(matrix) * matrix.size)
     with blas_threads_for(matrix.size):
         return matrix @ matrix.T

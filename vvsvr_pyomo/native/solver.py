@@ -1,7 +1,7 @@
 """The built-in solver, as a subsolver of the working set and as the polish of other solvers."""
 
 from .._util.arrays import Indices, evenly_spaced
-from .._util.resources import memory_bytes
+from .._util.memory import memory_bytes
 from ..kernels.gram import low_rank, thin_rank
 from ..problems.form import Candidate, Normalisation, StandardForm
 from .dual.solving import solve_dual

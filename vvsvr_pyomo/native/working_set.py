@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from .._util.arrays import Indices, evenly_spaced
+from .._util.clock import OutOfTimeError
 from ..errors import TimeLimitError, TooLargeError
 from ..kernels.gram import DenseGram, low_rank, thin_rank
 from ..problems.form import Candidate, StandardForm
@@ -59,7 +60,11 @@ def _by_shortlists(form: StandardForm, subsolver: Subsolver, effort: Effort) -> 
     for _ in range(8):
         start = candidate and form.narrow(candidate, listed)
         loop = _Loop(form.on_rows(listed), subsolver, effort, np.searchsorted(listed, rows), start)
-        candidate = form.widen(loop.run(most_rows=SHORTLIST // 10), listed)
+        try:
+            candidate = form.widen(loop.run(most_rows=SHORTLIST // 10), listed)
+        except OutOfTimeError as stop:
+            stop.best = stop.best and form.widen(stop.best, listed)
+            raise
         rows, effort = listed[loop.rows], replace(loop.effort, rough=effort.rough)
         if not loop.finished:
             break
@@ -90,6 +95,16 @@ class _Loop:
 
     def run(self, most_rows: float = math.inf) -> Candidate:
         """To the optimum, unless time runs out or the working set would outgrow `most_rows`."""
+        try:
+            return self._rounds(most_rows)
+        except TimeLimitError as error:
+            if self._candidate is None or not self.effort.clock.expired:
+                raise
+            stop = OutOfTimeError(*error.args)
+            stop.best = self._candidate
+            raise stop from error
+
+    def _rounds(self, most_rows: float) -> Candidate:
         form, clock = self.form, self.effort.clock
         while True:
             whole = len(self.rows) == form.n_rows
@@ -113,14 +128,9 @@ class _Loop:
     def _solve(self) -> Candidate:
         form, rows, last = self.form, self.rows, self._candidate
         self._check_fits(len(rows))
-        try:
-            found = self.subsolver.solve(
-                form.restricted(rows), last and form.narrow(last, rows), self.effort
-            )
-        except TimeLimitError:
-            if last is None or not self.effort.clock.expired:
-                raise
-            return last
+        found = self.subsolver.solve(
+            form.restricted(rows), last and form.narrow(last, rows), self.effort
+        )
         self._candidate = form.widen(found, rows)
         return self._candidate
 

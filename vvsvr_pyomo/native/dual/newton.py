@@ -9,12 +9,14 @@ where psi has the gradient Z = prox(center + sigma E). At its minimum V = Z and 
 
 import math
 from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
 from ..._util.arrays import Array
+from ..._util.clock import OutOfTimeError
 from ...kernels.gram import Gram
 from ...problems.certificate import inner
 from ...problems.form import Candidate
@@ -154,6 +156,11 @@ def line_search(
     return t, moved
 
 
+def _while_in_time(iterates: Iterator[Candidate | None]) -> Iterator[Candidate | None]:
+    with suppress(OutOfTimeError):
+        yield from iterates
+
+
 def best_iterate(
     iterates: Iterator[Candidate | None],
     score: Callable[[Candidate], float],
@@ -162,7 +169,7 @@ def best_iterate(
 ) -> Candidate:
     """Run until the score reaches the target, stalls at round-off, or the effort is spent."""
     best, least, stalled = start, math.inf, 0
-    for candidate in islice(iterates, effort.steps):
+    for candidate in islice(_while_in_time(iterates), effort.steps):
         if candidate is not None:
             value = score(candidate)
             stalled = 0 if value < 0.5 * least else stalled + 1

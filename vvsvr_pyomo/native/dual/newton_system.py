@@ -14,7 +14,7 @@ import numpy as np
 from scipy.linalg import blas
 
 from ..._util.arrays import Array, Indices
-from ..._util.resources import blas_threads_for
+from ..._util.threads import blas_threads_for
 from ...kernels.gram import FactorGram, Gram, submatrix
 from ..linalg import add_to_diagonal, cholesky, cholesky_inverse, cholesky_solve, general_solve
 from .prox import Jacobian

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from support import close
 
-from vvsvr_pyomo.kernels.base import RBF
+from vvsvr_pyomo.kernels import RBF
 from vvsvr_pyomo.kernels.gram import FactorGram, KernelGram, pivoted_cholesky
 from vvsvr_pyomo.native.dual import newton_system
 from vvsvr_pyomo.native.dual.prox import Prox

@@ -1,0 +1,74 @@
+"""The kernels of inner products: linear and polynomial."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._util.arrays import Array, Interval, as_count, as_number, linear_range, squared_norms
+from .base import Evaluator, Kernel
+
+
+@dataclass(frozen=True)
+class Linear(Kernel):
+    """k(x, z) = x . z"""
+
+    semidefinite = thread_safe = linear = True
+
+    def against(self, centers: Array) -> Evaluator:
+        return lambda points: points @ centers.T
+
+    def diagonal(self, points: Array) -> Array:
+        return squared_norms(points)
+
+    def feature_count(self, inputs: int) -> float:
+        return inputs
+
+    def expand(self, points: Array, centers: Array, coef: Array) -> Array:
+        return points @ (centers.T @ coef)
+
+
+@dataclass(frozen=True)
+class Polynomial(Kernel):
+    """k(x, z) = (gamma x . z + coef0) ** degree"""
+
+    degree: int = 3
+    gamma: float = 1.0
+    coef0: float = 1.0
+    semidefinite = thread_safe = True
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "degree", as_count(self.degree, "degree"))
+        object.__setattr__(self, "gamma", as_number(self.gamma, "gamma", strict=True))
+        object.__setattr__(self, "coef0", as_number(self.coef0, "coef0"))
+
+    def _of_products(self, products: Array) -> Array:
+        base = self.gamma * products + self.coef0
+        # Square and multiply: `**` calls pow() per entry, which is many times slower.
+        values = base
+        for bit in f"{self.degree:b}"[1:]:
+            values = values * values
+            if bit == "1":
+                values *= base
+        return values
+
+    def against(self, centers: Array) -> Evaluator:
+        return lambda points: self._of_products(points @ centers.T)
+
+    def diagonal(self, points: Array) -> Array:
+        return self._of_products(squared_norms(points))
+
+    def feature_count(self, inputs: int) -> float:
+        return math.comb(inputs + self.degree, self.degree)
+
+    def expression(self, x: Sequence[Any], center: Sequence[float], functions: Any) -> Any:
+        return (sum(self.gamma * c * a for a, c in zip(x, center)) + self.coef0) ** self.degree
+
+    def value_range(self, centers: Array, box: Interval | None) -> Interval | None:
+        if box is None:
+            return None
+        low, high = (self.gamma * end + self.coef0 for end in linear_range(centers.T, box))
+        extremes = np.array([low, high, np.clip(0, low, high)]) ** self.degree
+        return extremes.min(axis=0), extremes.max(axis=0)
