@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -22,7 +23,7 @@ def test_scikit_learns_own_checks(estimator, check):
 
 def test_one_output_has_the_attributes_of_svr():
     weights = 1 + np.arange(120) % 3
-    ours = VVSVR(C=3, gamma=4).fit(X, Y[:, 3], weights)
+    ours = VVSVR(C=3, gamma=4, standardize=False).fit(X, Y[:, 3], weights)
     theirs = SVR(C=3, gamma=4, tol=1e-9).fit(X, Y[:, 3], weights)
     for name in ("support_", "support_vectors_", "n_support_", "intercept_", "dual_coef_"):
         close(getattr(ours, name), getattr(theirs, name), 5e-3)
@@ -41,8 +42,10 @@ def test_a_search_over_a_pipeline_with_frames():
 
 
 def test_a_precomputed_kernel_is_split_by_rows_and_columns():
-    scores = cross_val_score(SCSVR(kernel="precomputed"), vv.RBF(8)(X, X), Y, cv=3)
-    close(scores, cross_val_score(SCSVR(gamma=8), X, Y, cv=3), 1e-6)
+    scores = cross_val_score(
+        SCSVR(kernel="precomputed", standardize=False), vv.RBF(8)(X, X), Y, cv=3
+    )
+    close(scores, cross_val_score(SCSVR(gamma=8, standardize=False), X, Y, cv=3), 1e-6)
 
 
 @pytest.mark.parametrize("solver", ["highs", "ipopt"])
@@ -50,3 +53,23 @@ def test_the_solver_is_a_parameter(solver):
     fitted = VVSVR(p=1, solver=solver).fit(X[:30], Y[:30])
     assert fitted.result_.solver == solver
     close(fitted.predict(X), VVSVR(p=1).fit(X[:30], Y[:30]).predict(X), 1e-5)
+
+
+@pytest.mark.parametrize("standardize", [True, False])
+@pytest.mark.parametrize("kernel", ["rbf", "poly", "linear", "precomputed"])
+@pytest.mark.parametrize("kind", [VVSVR, SCSVR])
+def test_the_attributes_rebuild_predict(kind, kernel, standardize):
+    inputs = X @ X.T if kernel == "precomputed" else X * [3, 0.5] + [0, 2]
+    fitted = kind(kernel=kernel, gamma="auto", standardize=standardize).fit(inputs, 50 * Y + 9)
+    values = fitted.kernel_(inputs, fitted.support_vectors_)
+    close(values @ fitted.dual_coef_.T + fitted.intercept_, fitted.predict(inputs), 1e-7)
+    assert hasattr(fitted, "coef_") == (kernel == "linear")
+    if kernel == "linear":
+        close(inputs @ fitted.coef_.T + fitted.intercept_, fitted.predict(inputs), 1e-7)
+
+
+@pytest.mark.parametrize("kind", [VVSVR, SCSVR])
+def test_units_and_sparse_input_change_nothing(kind):
+    raw = X * [200, 8e5] + [300, 0]
+    fitted = kind().fit(csr_array(raw), Y / 50)
+    close(50 * fitted.predict(csr_array(raw)), kind().fit(X, Y).predict(X), 1e-3)

@@ -4,8 +4,11 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ._util.arrays import Array, column_names
-from .kernels.base import Precomputed, named_kernel
+from ._util.arrays import Array
+from ._util.labels import as_points, as_table, column_names, in_order, row_index, shared_index
+from ._util.memory import within_memory
+from .kernels import Precomputed
+from .kernels.names import named_kernel
 from .problems import Problem, SCSVRProblem, VVSVRProblem
 from .training.fitting import fit
 
@@ -18,6 +21,15 @@ except ImportError as error:
     ) from error
 
 
+def _dense(X: Any) -> Any:
+    with within_memory():
+        return X.toarray() if hasattr(X, "toarray") else X
+
+
+def _check_rows(**arguments: Any) -> None:
+    shared_index({name: row_index(table) for name, table in arguments.items()})
+
+
 class _Regressor(RegressorMixin, BaseEstimator):
     _problem: ClassVar[type[Problem]]
 
@@ -26,37 +38,83 @@ class _Regressor(RegressorMixin, BaseEstimator):
             setattr(self, name, arguments[name])
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit, and set `result_`, `predictor_`, `gap_` and the attributes that `SVR` has."""
-        output_names = column_names(y)
-        X, y = validate_data(self, X, y, multi_output=True, y_numeric=True)
-        own = self.get_params(deep=False)
-        kernel, *shape = (own.pop(name) for name in ("kernel", "gamma", "degree", "coef0"))
+        """Fit, and set `result_`, `predictor_`, `gap_` and the attributes that `SVR` has.
+
+        In the user's units, predict(X) = kernel_(X, support_vectors_) @ dual_coef_.T + intercept_.
+        """
+        X, y = as_table(X), as_table(y)
+        _check_rows(X=X, y=y, sample_weight=sample_weight)
+        names = column_names(X), column_names(y)
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
+        # Missing values are the problem's to refuse, since a row of weight 0 may have them.
+        lenient = {"accept_sparse": True, "ensure_all_finite": sample_weight is None}
+        X, y = validate_data(
+            self, X, y, validate_separately=(lenient, lenient | {"ensure_2d": False})
+        )
+        X, own = _dense(X), self.get_params(deep=False)
+        kernel, gamma, *shape = (own.pop(name) for name in ("kernel", "gamma", "degree", "coef0"))
+        if gamma == "auto" or (gamma, kernel) == ("scale", "poly"):
+            plain = gamma == "auto" or own["standardize"]
+            gamma = 1 / (X.shape[1] if plain else np.nanvar(X, axis=0).sum() or 1)
         control = {
             name: own.pop(name, None) for name in ("solver", "tol", "time_limit", "max_support")
         }
         problem = self._problem(
             X,
-            y,
-            kernel=named_kernel(kernel, *shape) if isinstance(kernel, str) else kernel,
+            _dense(y),
+            kernel=named_kernel(kernel, gamma, *shape) if isinstance(kernel, str) else kernel,
             sample_weight=sample_weight,
-            input_names=tuple(getattr(self, "feature_names_in_", ())) or None,
-            output_names=output_names,
+            input_names=names[0],
+            output_names=names[1],
             **own,
         )
         result = self.result_ = fit(problem, **control, progress=False)
-        self.predictor_, self.gap_ = result.predictor, result.gap
+        predictor = self.predictor_ = result.predictor
         self.support_, self.support_vectors_ = result.support, problem.X[result.support]
-        self.dual_coef_, self.intercept_ = result.coef[result.support].T, result.bias
-        self.n_support_ = np.array([len(result.support)])
+        self.gap_, self.n_support_ = result.gap, np.array([len(result.support)])
+        self.dual_coef_ = (predictor.coef * predictor.output_scaling.scale).T
+        self.intercept_ = predictor.output_scaling.to_user(predictor.bias)
+        if predictor.kernel.linear:
+            self.intercept_ = self.intercept_ - self.coef_ @ predictor.input_scaling.offset
         return self
+
+    def kernel_(self, X: Any, support_vectors: Any) -> Array:
+        """The fitted kernel between rows in the user's units, its standardisation included."""
+        predictor, scaling = self.predictor_, self.predictor_.input_scaling
+        points = as_points(_dense(X), "X", predictor.n_inputs, predictor.input_names)
+        if not predictor.kernel.takes_points:
+            return predictor.kernel(points, predictor.centers)
+        # With a linear kernel the inputs' shift is in `intercept_`, which then serves `coef_` too.
+        points = points / scaling.scale if predictor.kernel.linear else scaling.to_standard(points)
+        return predictor.kernel(points, scaling.to_standard(np.asarray(support_vectors)))
+
+    @property
+    def coef_(self) -> Array:
+        """For a linear kernel, predict(X) = X @ coef_.T + intercept_."""
+        if not self.predictor_.kernel.linear:
+            raise AttributeError("coef_ is only there for a linear kernel")
+        return self.dual_coef_ @ self.predictor_.centers / self.predictor_.input_scaling.scale
 
     def predict(self, X: Any) -> Array:
         check_is_fitted(self)
-        return self.predictor_.predict(validate_data(self, X, reset=False))
+        X = as_table(X)
+        points = _dense(validate_data(self, X, reset=False, accept_sparse=True))
+        return self.predictor_.predict(X if hasattr(X, "columns") else points)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R2, with labelled rows and targets matched as in `fit`."""
+        check_is_fitted(self)
+        _check_rows(X=X, y=y, sample_weight=sample_weight)
+        if self.predictor_.n_outputs > 1:
+            y = in_order(y, "y", self.predictor_.n_outputs, self.predictor_.output_names)
+        return super().score(X, y, sample_weight)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = True
+        tags.target_tags.multi_output = tags.input_tags.sparse = True
         tags.input_tags.pairwise = self.kernel in ("precomputed", Precomputed())
         return tags
 
@@ -77,10 +135,10 @@ class VVSVR(_Regressor):
         C: float = 1.0,
         epsilon: float = 0.1,
         kernel: Any = "rbf",
-        gamma: float | None = None,
+        gamma: float | str | None = None,
         degree: int = 3,
         coef0: float = 1.0,
-        standardize: bool = False,
+        standardize: bool = True,
         solver: Any = None,
         tol: float = 1e-6,
         time_limit: float | None = None,
@@ -103,10 +161,10 @@ class SCSVR(_Regressor):
         penalty: str = "l1",
         max_support: int | None = None,
         kernel: Any = "rbf",
-        gamma: float | None = None,
+        gamma: float | str | None = None,
         degree: int = 3,
         coef0: float = 1.0,
-        standardize: bool = False,
+        standardize: bool = True,
         solver: Any = None,
         tol: float = 1e-6,
         time_limit: float | None = None,

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._util.arrays import Array, as_array, as_columns
+from ._util.arrays import Array, as_columns
+from ._util.labels import as_points, row_index, shared_index
 from .errors import InputError
+from .predictor.function import Predictor
 from .problems.loss import row_norms
 from .training.result import Result
 
@@ -116,13 +118,12 @@ def support_map(vector_valued: Result, aggregated: Result) -> Figure:
 
 def error_against_support(series: Mapping[str, Sequence[Result]], X: Any, Y: Any) -> Figure:
     """The mean squared error on (X, Y) against the number of support vectors, a line per series."""
-    targets = as_columns(as_array(Y, "Y"))
+    shared_index({"X": row_index(X), "Y": row_index(Y)})
     figure = Figure(figsize=(6.5, 4.5), layout="constrained")
     axes = figure.subplots()
     for label, results in series.items():
         points = sorted(
-            (len(result.support), np.mean((as_columns(result.predict(X)) - targets) ** 2))
-            for result in results
+            (len(result.support), _mean_squared_error(result.predictor, X, Y)) for result in results
         )
         axes.plot(*zip(*points), "o-", label=label)
     axes.set(xlabel="support vectors", ylabel="mean squared error", yscale="log")
@@ -130,6 +131,11 @@ def error_against_support(series: Mapping[str, Sequence[Result]], X: Any, Y: Any
     axes.grid(alpha=0.3)
     axes.legend()
     return figure
+
+
+def _mean_squared_error(predictor: Predictor, X: Any, Y: Any) -> float:
+    targets = as_points(Y, "Y", predictor.n_outputs, predictor.output_names)
+    return float(np.mean((as_columns(predictor.predict(X)) - targets) ** 2))
 
 
 def solver_comparison(table: "pandas.DataFrame") -> Figure:

@@ -3,7 +3,7 @@
 import dataclasses
 from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -11,30 +11,43 @@ from .._util.arrays import (
     LARGEST_VALUE,
     Array,
     Indices,
-    Names,
     as_array,
     as_columns,
-    as_names,
     as_number,
-    as_points,
-    column_names,
     nonzero_rows,
 )
+from .._util.labels import (
+    Names,
+    as_names,
+    as_points,
+    as_table,
+    column_names,
+    in_order,
+    row_index,
+    shared_index,
+)
+from .._util.memory import within_memory
 from ..errors import InputError, TooLargeError
-from ..kernels.base import RBF, FunctionKernel, Precomputed, as_kernel
+from ..kernels import RBF
+from ..kernels.base import as_kernel
 from ..kernels.gram import DenseGram, Gram, KernelGram, checked_semidefinite, submatrix
 from ..predictor.domain import Domain
 from ..predictor.function import Predictor
-from ..predictor.scaling import Scaling
+from ..predictor.scaling import Scaling, moments
 from .form import StandardForm
 
 # A kernel that is not known to be semidefinite is checked by factorising it whole.
 MAX_CHECKED_ROWS = 10_000
+# With a linear kernel, an input whose mean is this many deviations from zero is centred.
+FAR_FROM_ZERO = 10
+NAMES = {"X": "input_names", "Y": "output_names"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Problem(ABC):
     """Immutable, checked training data and parameters."""
+
+    _has_balance: ClassVar[bool] = True  # the coefficients sum to zero at the optimum
 
     X: Any
     Y: Any
@@ -49,16 +62,19 @@ class Problem(ABC):
     input_scaling: Scaling = field(init=False)
     output_scaling: Scaling = field(init=False)
     form: StandardForm = field(init=False)
+    _given_kernel: Any = field(init=False)
+    _index: Any = field(init=False)
 
+    @within_memory()
     def __post_init__(self) -> None:
         self._set(
             C=as_number(self.C, "C", strict=True),
             epsilon=as_number(self.epsilon, "epsilon"),
             kernel=as_kernel(self.kernel),
+            _given_kernel=self.kernel,
         )
         if not isinstance(self.standardize, bool | np.bool_):
             raise InputError(f"standardize must be True or False, not {self.standardize!r}")
-        single = getattr(self.X, "dtype", None) == np.float32
         self._check_data()
         self._check_parameters()
 
@@ -66,15 +82,14 @@ class Problem(ABC):
         rows = np.arange(self.n_samples) if given is None else np.flatnonzero(given)
         weights = np.ones(len(rows)) if given is None else given[rows]
         X, Y = _take(self.X, rows), _take(as_columns(self.Y), rows)
-        precomputed = isinstance(self.kernel, Precomputed)
         self._set(
-            input_scaling=_scaling(X, weights, self.standardize and not precomputed),
+            input_scaling=self._input_scaling(X, weights),
             output_scaling=_scaling(Y, weights, self.standardize),
         )
-        if precomputed:
-            gram = self._precomputed_gram(rows, 1.2e-7 if single else 2.3e-16)
-        else:
+        if self.kernel.takes_points:
             gram = self._kernel_gram(self.input_scaling.to_standard(X), weights)
+        else:
+            gram = self._precomputed_gram(rows)
         data = {"Y": self.output_scaling.to_standard(Y), "weights": weights, "labels": rows}
         self._set(form=self._standard_form(gram=gram, C=self.C, **data))
 
@@ -83,45 +98,55 @@ class Problem(ABC):
             object.__setattr__(self, name, value)
 
     def _check_data(self) -> None:
-        X, Y = as_columns(as_array(self.X, "X")), as_array(self.Y, "Y")
+        given = {name: as_table(getattr(self, name)) for name in ("X", "Y", "sample_weight")}
+        index = shared_index({name: row_index(table) for name, table in given.items()})
+        weights = None if self.sample_weight is None else _as_weights(given["sample_weight"])
+        unused = None if weights is None else weights == 0
+        names = {}
+        for data, key in NAMES.items():
+            own, stated = column_names(given[data]), getattr(self, key)
+            stated = own if stated is None else tuple(map(str, np.atleast_1d(stated))) or own
+            if own and stated and own != stated and set(stated) <= set(own):
+                given[data] = in_order(given[data], data, len(stated), stated)
+            names[key] = stated
+        X = as_columns(as_array(given["X"], "X", unused=unused))
+        Y = as_array(given["Y"], "Y", unused=unused)
         if len(X) != len(Y):
             raise InputError(f"X has {len(X)} rows but Y has {len(Y)}")
-        outputs = as_columns(Y).shape[1]
+        if weights is not None and len(weights) != len(X):
+            raise InputError(f"sample_weight has the shape {weights.shape}; X has {len(X)} rows")
         self._set(
-            input_names=as_names(self.input_names or column_names(self.X), X.shape[1], "X"),
-            output_names=as_names(self.output_names or column_names(self.Y), outputs, "Y"),
+            input_names=as_names(names["input_names"], X.shape[1], "X"),
+            output_names=as_names(names["output_names"], as_columns(Y).shape[1], "Y"),
             X=X,
             Y=Y,
+            sample_weight=weights,
+            _index=index,
         )
-        if self.sample_weight is None:
-            return
-        weights = as_array(self.sample_weight, "sample_weight")
-        if weights.shape != (len(X),):
-            raise InputError(f"sample_weight has the shape {weights.shape}; X has {len(X)} rows")
-        if weights.min() < 0:
-            raise InputError(f"sample_weight is negative in row {np.argmax(weights < 0)}")
-        if not weights.any():
-            raise InputError("sample_weight is zero in every row")
-        self._set(sample_weight=weights)
 
-    def _precomputed_gram(self, rows: Indices, precision: float) -> Gram:
+    def _input_scaling(self, X: Array, weights: Array) -> Scaling:
+        if self.kernel.linear and self._has_balance and not self.standardize:
+            # The coefficients sum to zero, so a shift only moves the bias; and it saves the
+            # digits that x . z would lose.
+            mean, deviation = moments(X, weights)
+            return Scaling(mean * (np.abs(mean) > FAR_FROM_ZERO * deviation), np.ones(len(mean)))
+        return _scaling(X, weights, self.standardize and self.kernel.takes_points)
+
+    def _precomputed_gram(self, rows: Indices) -> Gram:
         if self.X.shape[0] != self.X.shape[1]:
             raise InputError(f"with kernel=Precomputed(), X must be square, not {self.X.shape}")
         _check_size(len(rows))
-        name = "X, the precomputed kernel,"
-        return DenseGram(checked_semidefinite(submatrix(self.X, rows), name, precision))
+        return DenseGram(
+            checked_semidefinite(submatrix(self.X, rows), "X, the precomputed kernel,")
+        )
 
     def _kernel_gram(self, points: Array, weights: Array) -> Gram:
-        if self.kernel == RBF("scale"):
-            shares = weights / weights.sum() / points.shape[1]
-            deviations = points - points[0, 0]
-            deviations -= (shares @ deviations).sum()
-            variance = float((shares @ deviations**2).sum())
-            self._set(kernel=RBF(1 / (points.shape[1] * variance) if variance else 1.0))
-        gram = KernelGram(self.kernel, points)
-        if isinstance(self.kernel, FunctionKernel):
+        kernel = self.kernel.with_spread(lambda: float((moments(points, weights)[1] ** 2).sum()))
+        self._set(kernel=kernel)
+        gram = KernelGram(kernel, points)
+        if not kernel.semidefinite:
             _check_size(len(points))
-            checked_semidefinite(gram.whole(), "kernel", 2.3e-16)
+            checked_semidefinite(gram.whole(), "kernel")
         with np.errstate(over="ignore"):
             if not gram.diagonal.max() <= LARGEST_VALUE:
                 raise InputError("kernel overflows on X; pass standardize=True or rescale X")
@@ -150,11 +175,26 @@ class Problem(ABC):
         return {name: getattr(self, name) for name in own}
 
     def replace(self, **changes: Any) -> Self:
-        """A copy with some arguments changed. `gamma="scale"` keeps the value that it took."""
-        for data, names in (("X", "input_names"), ("Y", "output_names")):
-            if given := column_names(changes.get(data)):
-                changes.setdefault(names, given)
-        return dataclasses.replace(self, **changes)
+        """A copy with some arguments changed. `gamma="scale"` is resolved anew."""
+        tables = {
+            key: as_table(changes[key]) for key in (*NAMES, "sample_weight") if key in changes
+        }
+        for data, key in NAMES.items():
+            if given := column_names(tables.get(data)):
+                changes.setdefault(key, given)
+        kept = None if tables.keys() >= NAMES.keys() else self._index
+        indexes = {"problem": kept} | {key: row_index(table) for key, table in tables.items()}
+        index = shared_index(indexes)
+        copy = dataclasses.replace(self, **{"kernel": self._given_kernel} | changes | tables)
+        copy._set(_index=index)
+        return copy
+
+    def stated_bias(self, coef: Array, bias: Array, extra: Array | None = None) -> Array:
+        """The bias of `form` as that of the problem, whose linear kernel is not centred."""
+        if self.standardize or self.input_scaling.is_identity:
+            return bias
+        function = self.predictor(coef, bias, extra)
+        return bias - self.input_scaling.offset @ (function.centers.T @ function.coef)
 
     def standard_points(self, points: Any, name: str) -> Array:
         """The user's input points, checked, in standard units."""
@@ -198,6 +238,17 @@ def check_problem(problem: Any) -> None:
         raise InputError(
             f"problem must be one such as VVSVRProblem(X, Y), not a {type(problem).__name__}"
         )
+
+
+def _as_weights(given: Any) -> Array:
+    weights = as_array(given, "sample_weight")
+    if weights.ndim != 1:
+        raise InputError(f"sample_weight has the shape {weights.shape}, and must be a vector")
+    if weights.min() < 0:
+        raise InputError(f"sample_weight is negative in row {np.argmax(weights < 0)}")
+    if not weights.any():
+        raise InputError("sample_weight is zero in every row")
+    return weights
 
 
 def _take(values: Array, rows: Indices) -> Array:

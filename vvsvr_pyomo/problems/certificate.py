@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._util.arrays import Array, Indices, nonzero_rows
+from .._util.clock import OutOfTimeError
 from .form import Candidate, StandardForm
 from .loss import row_norms
 
@@ -75,9 +76,17 @@ class Evaluation:
         objective = plain = regulariser + form.total_loss(excess)
         if self._dual is None:
             Z = feasible_dual(form, squared_loss_gradient(form, errors))
-            KZ = form.gram.times(Z)
+            KZ = None
         else:
             Z, KZ = self._dual
+        if KZ is None and form.allowed is not None:
+            KZ = np.zeros(Z.shape)
+            KZ[form.allowed] = form.gram.rows(form.allowed) @ Z
+        elif KZ is None:
+            try:
+                KZ = form.gram.times(Z)
+            except OutOfTimeError:  # this product needs all of K; zero is a dual point too
+                Z = KZ = np.zeros(Z.shape)
         dual_norms = loss.dual_norm(Z)
         doubt = 0.0
         if self._magnitude is not None:
@@ -96,13 +105,18 @@ class Evaluation:
     def _conjugate(self, Z: Array, KZ: Array) -> float:
         """A bound on max over G of <Z, K G> - h tr(G' K G) - D penalty(G)."""
         form, G, KG = self.form, self.candidate.coef, self.fitted
-        if not form.D:
+        if not form.D and form.allowed is None:
             return max(inner(Z, KZ), 0) / (4 * form.h)
         gradient = (2 * KG - KZ)[form.centers]
-        if not form.lasso:
+        if form.D and not form.lasso:
             return inner(G, KG) + inner(gradient, gradient) / (4 * form.D)
-        t = form.D / max(row_norms(gradient, 2).max(), form.D)
-        return inner(t * G + (1 - t) / 2 * Z, t * KG + (1 - t) / 2 * KZ)
+        t = form.D and form.D / max(row_norms(gradient, 2).max(), form.D)
+        if form.allowed is None:
+            return inner(t * G + (1 - t) / 2 * Z, t * KG + (1 - t) / 2 * KZ)
+        # The same, with Z projected on the centers that are allowed.
+        K = form.gram.subset(form.allowed).whole()
+        step = np.linalg.solve(K + (ROUND_OFF * K.trace() + 1e-300) * np.eye(len(K)), gradient)
+        return inner(G, KG) - (1 - t) * inner(G[form.allowed] - (1 - t) / 4 * step, gradient)
 
 
 def certify(form: StandardForm, candidate: Candidate, round_off: bool = True) -> Certificate:

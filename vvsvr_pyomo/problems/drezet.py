@@ -35,6 +35,8 @@ class SCSVRProblem(Problem):
     l1 penalty and epsilon = 0.
     """
 
+    _has_balance = False
+
     epsilon: float = 0.0
     D: float = 1.0
     loss: str = "squared"

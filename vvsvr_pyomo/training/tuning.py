@@ -8,11 +8,13 @@ from typing import Any, TypeVar
 import numpy as np
 from scipy.linalg import eigh
 
-from .._util.arrays import Array, Indices
-from .._util.resources import one_blas_thread
+from .._util.arrays import Array, Indices, Mask
+from .._util.memory import within_memory
+from .._util.threads import one_blas_thread
 from ..errors import InputError
-from ..kernels.base import RBF
+from ..kernels import RBF
 from ..kernels.gram import Gram, KernelGram
+from ..predictor.scaling import gross_values
 from ..problems.base import Problem, check_problem
 from ..problems.form import StandardForm
 from ..problems.loss import row_norms
@@ -21,9 +23,13 @@ AnyProblem = TypeVar("AnyProblem", bound=Problem)
 
 TUNABLE = ("gamma", "C", "epsilon", "D")
 MAX_ROWS = 1000
+# A leave-one-out error is an outlier's if it is this many times what nine rows in ten have.
+OUTLYING = 6
+MAX_CLEANINGS = 3
 RIDGES = 10.0 ** np.arange(-6, 2.1, 0.25)
 
 
+@within_memory()
 def tune(problem: AnyProblem, *, keep: Collection[str] = ()) -> AnyProblem:
     """The problem with an RBF kernel's `gamma`, and `C`, `epsilon` and `D`, chosen from the data.
 
@@ -42,20 +48,36 @@ def tune(problem: AnyProblem, *, keep: Collection[str] = ()) -> AnyProblem:
         return problem
     changes: dict[str, Any] = {}
     with one_blas_thread():
-        if isinstance(problem.kernel, RBF) and "gamma" not in keep:
-            changes["kernel"], ridge = _best_width(sample)
-        else:
-            ridge = _leave_one_out(sample.gram, sample)
-    chosen = _parameters(problem.form, ridge)
+        for _ in range(MAX_CLEANINGS):
+            if isinstance(problem.kernel, RBF) and "gamma" not in keep:
+                changes["kernel"], ridge = _best_width(sample)
+            else:
+                ridge = _leave_one_out(sample.gram, sample)
+            if not (outliers := _outliers(ridge.errors)).any():
+                break
+            sample = sample.on_rows(np.flatnonzero(~outliers))
+    chosen = _parameters(sample, ridge, problem.form.weights.mean())
     return problem.replace(**changes, **{k: v for k, v in chosen.items() if k not in keep})
 
 
 def _sample(form: StandardForm) -> Indices:
     """Rows with distinct inputs: a twin would give away the row that is left out."""
     rows = np.random.default_rng(0).permutation(form.n_rows)[: 20 * MAX_ROWS]
+    points = [form.gram.points] if isinstance(form.gram, KernelGram) else []
+    gross = gross_values(np.hstack([*points, form.Y]), form.weights)[rows].any(axis=1)
+    rows = rows[~gross] if gross.mean() < 0.5 else rows
     if isinstance(form.gram, KernelGram):
         rows = rows[np.sort(np.unique(form.gram.points[rows], axis=0, return_index=True)[1])]
     return rows[:MAX_ROWS]
+
+
+def _outliers(errors: Array) -> Mask:
+    """The rows that would decide a squared score alone, where the loss gives them little say."""
+    sizes = np.abs(errors)
+    outlying = sizes > OUTLYING * np.quantile(sizes, 0.9, axis=0, method="lower")
+    dominant = (sizes**2 * outlying).sum(axis=0) > (sizes**2).sum(axis=0) / 2
+    rows = (outlying & dominant).any(axis=1)
+    return rows & (np.count_nonzero(~rows) >= max(len(rows) / 2, 10))
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,14 +136,14 @@ def _best_width(form: StandardForm) -> tuple[RBF, _Ridge]:
     return RBF(usual * 2**best), fits[best]
 
 
-def _parameters(form: StandardForm, fit: _Ridge) -> dict[str, float]:
+def _parameters(form: StandardForm, fit: _Ridge, mean_weight: float) -> dict[str, float]:
     """The parameters under which the problem's loss acts on typical errors as the ridge does."""
     loss = form.loss
     # Medians, so that outliers do not widen the tube. On data without noise a floor keeps the
     # tube open, or every row would be a support vector.
     floor = 0.005 * _root_mean_square(loss.norm(form.Y - form.Y.mean(axis=0)))
     epsilon = max(float(np.median(loss.norm(fit.errors))) / 3, floor)
-    C = 1 / (fit.ridge * form.weights.mean())
+    C = 1 / (fit.ridge * mean_weight)
     if loss.power == 1:
         # A ridge coefficient is its error over the ridge; here that size becomes the bound.
         C *= 2 * form.h * max(_root_mean_square(loss.dual_norm(fit.errors)), floor)

@@ -101,7 +101,7 @@ def test_kernels_agree_with_scikit_learn():
     for degree in range(1, 8):
         expected = polynomial_kernel(X, X[:5], degree=degree, gamma=0.3, coef0=0.5)
         close(vv.Polynomial(degree, 0.3, 0.5)(X, X[:5]), expected, 1e-14)
-    assert vv.VVSVRProblem(X, Y).kernel.gamma == pytest.approx(1 / (2 * X.var()))
+    assert vv.VVSVRProblem(X, Y).kernel.gamma == pytest.approx(1 / X.var(axis=0).sum())
 
 
 def test_rbf_keeps_its_digits_far_from_the_origin():
@@ -129,7 +129,7 @@ def test_columns_are_matched_by_name():
     close(result.predict(shuffled), result.predict(X), 0)
     assert result.predict(X).shape == (12,)
     assert result.predict(X[:0]).shape == (0,)
-    with pytest.raises(ValueError, match=r"lacks the input columns \['b'\]"):
+    with pytest.raises(ValueError, match=r"lacks the columns \['b'\]"):
         result.predict(frame[["a"]])
     with pytest.raises(ValueError, match="3 columns, but 2"):
         result.predict(np.ones((4, 3)))
