@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from .._util.arrays import Array, Indices, evenly_spaced
+from .._util.arrays import Array, Indices, Interval, Mask, evenly_spaced
+from .envelope import Envelope
 from .scaling import Scaling
 
 # Beyond this many dimensions nearly every row is a vertex, and Qhull is slow to find that out.
@@ -15,20 +16,38 @@ MAX_HULL_DIMENSIONS = 5
 
 @dataclass(frozen=True, eq=False)
 class Domain:
-    """In the user's units."""
+    """In the user's units. After a save without the training rows, `inputs` are the centers."""
 
     inputs: Array
-    rows: Indices  # the user's index of each row of `inputs`
+    rows: Indices | None  # the user's index of each training row in `inputs`; None for centers
     output_low: Array
     output_high: Array
+    saved_envelope: Envelope | None = None
 
     @cached_property
-    def _scaling(self) -> Scaling:
+    def envelope(self) -> Envelope:
+        return self.saved_envelope or Envelope.of(self.inputs)
+
+    @cached_property
+    def box(self) -> Interval:
+        if self.saved_envelope:
+            return self.saved_envelope.low, self.saved_envelope.high
+        return self.inputs.min(axis=0), self.inputs.max(axis=0)
+
+    @cached_property
+    def scaling(self) -> Scaling:
+        """By the training rows' means and standard deviations."""
+        if self.saved_envelope:
+            return self.saved_envelope.scaling
         return Scaling.standardizing(self.inputs, np.ones(len(self.inputs)))
+
+    def outside_box(self, points: Array) -> Mask:
+        """By row and input, whether a value is outside its training range."""
+        return (points < self.box[0]) | (points > self.box[1])
 
     @cached_property
     def _standard(self) -> Array:
-        return self._scaling.to_standard(self.inputs)
+        return self.scaling.to_standard(self.inputs)
 
     @cached_property
     def vertices(self) -> Array:
@@ -45,10 +64,11 @@ class Domain:
                 chosen = ConvexHull(flat).vertices
         return np.unique(self.inputs[chosen], axis=0)
 
-    def nearest(self, point: Array) -> tuple[int, float]:
+    def nearest(self, point: Array) -> tuple[int | None, float]:
         """The user's index of the nearest row, and its distance in standard deviations."""
-        distances = np.linalg.norm(self._standard - self._scaling.to_standard(point), axis=1)
-        return int(self.rows[distances.argmin()]), float(distances.min())
+        distances = np.linalg.norm(self._standard - self.scaling.to_standard(point), axis=1)
+        row = None if self.rows is None else int(self.rows[distances.argmin()])
+        return row, float(distances.min())
 
     @cached_property
     def spacing(self) -> float:

@@ -1,58 +1,71 @@
-"""A predictor's fields as a file. docs/files.md describes the format."""
+"""A predictor as a file. docs/files.md describes the format."""
 
 from dataclasses import asdict
-from typing import Any
 
 import numpy as np
 
-from .._util.arrays import as_names
+from .._util.arrays import Array
 from .._util.atomic import PathLike, replacing
-from .._util.documents import Content, Format, kernel_content, read_array, read_kernel
+from .._util.documents import Content, Format, read_array
+from .._util.labels import as_names
 from ..errors import InputError
-from ..kernels.base import Precomputed
+from ..kernels.names import kernel_content, read_kernel
 from .domain import Domain
+from .envelope import Envelope
+from .function import Predictor
 from .scaling import Scaling
 
-FORMAT = Format("vvsvr-predictor", version=1)
+FORMAT = Format("vvsvr-predictor", version=2)
 
 
-def save_fields(fields: dict[str, Any], path: PathLike) -> None:
-    content: Content = fields | {"kernel": kernel_content(fields["kernel"])}
-    if content["kernel"] is None:
+def save_predictor(predictor: Predictor, path: PathLike, training_rows: bool) -> None:
+    if (kernel := kernel_content(predictor.kernel)) is None:
         raise InputError(
-            "a predictor whose kernel is a Python function cannot be saved, since the file holds "
-            "no code; fit with kernel=Precomputed() and pass kernel values to predict"
+            "a predictor whose kernel is your own code cannot be saved, since the file holds no "
+            "code; fit with kernel=Precomputed() and pass kernel values to predict"
         )
-    for key in ("input_scaling", "output_scaling", "domain"):
-        content[key] = content[key] and asdict(content[key])
+    content = vars(predictor) | {
+        "kernel": kernel,
+        "input_scaling": asdict(predictor.input_scaling),
+        "output_scaling": asdict(predictor.output_scaling),
+        "domain": predictor.domain and _domain_content(predictor.domain, training_rows),
+    }
     with replacing(path) as temporary:
         temporary.write_text(FORMAT.text(content), encoding="utf-8")
 
 
-def load_fields(path: PathLike) -> dict[str, Any]:
+def _domain_content(domain: Domain, training_rows: bool) -> Content:
+    ranges = {"output_low": domain.output_low, "output_high": domain.output_high}
+    content = ranges | {"envelope": asdict(domain.envelope)}
+    if not training_rows:
+        return content
+    if domain.rows is None:
+        raise InputError("training_rows=True needs the rows, and this predictor was saved without")
+    return content | {"inputs": domain.inputs, "rows": domain.rows}
+
+
+def load_predictor(path: PathLike) -> Predictor:
     with FORMAT.reading(path) as content:
         kernel, bias = read_kernel(content["kernel"]), read_array(content, "bias", -1)
         inputs, outputs = len(content["input_scaling"]["scale"]), len(bias)
-        precomputed = isinstance(kernel, Precomputed)
-        centers = read_array(content, "centers", -1, 1 if precomputed else inputs)
-        if precomputed and not np.isin(centers, np.arange(inputs)).all():
+        centers = read_array(content, "centers", -1, inputs if kernel.takes_points else 1)
+        if not kernel.takes_points and not np.isin(centers, np.arange(inputs)).all():
             raise ValueError("a center is not a training row")
         if not inputs or not outputs or content["flat"] not in (False, outputs == 1):
             raise ValueError("its numbers of inputs and outputs are impossible")
-        return {
-            "kernel": kernel,
-            "centers": centers,
-            "coef": read_array(content, "coef", len(centers), outputs),
-            "bias": bias,
-            "input_scaling": _scaling(content["input_scaling"], inputs),
-            "output_scaling": _scaling(content["output_scaling"], outputs),
-            "input_names": as_names(content["input_names"], inputs, "X"),
-            "output_names": as_names(content["output_names"], outputs, "Y"),
-            "flat": bool(content["flat"]),
-            "domain": None
-            if content["domain"] is None
-            else _domain(content["domain"], inputs, outputs),
-        }
+        scaling, domain = _scaling(content["input_scaling"], inputs), content["domain"]
+        return Predictor(
+            kernel,
+            centers,
+            read_array(content, "coef", len(centers), outputs),
+            bias,
+            scaling,
+            _scaling(content["output_scaling"], outputs),
+            as_names(content["input_names"], inputs, "X"),
+            as_names(content["output_names"], outputs, "Y"),
+            bool(content["flat"]),
+            None if domain is None else _domain(domain, scaling.to_user(centers), outputs),
+        )
 
 
 def _scaling(content: Content, width: int) -> Scaling:
@@ -62,10 +75,24 @@ def _scaling(content: Content, width: int) -> Scaling:
     return scaling
 
 
-def _domain(content: Content, inputs: int, outputs: int) -> Domain:
-    points = read_array(content, "inputs", -1, inputs)
+def _domain(content: Content, centers: Array, outputs: int) -> Domain:
+    """Version 1 has the rows and no envelope; version 2 an envelope, and perhaps the rows."""
+    width = centers.shape[1]
+    low, high = (read_array(content, key, outputs) for key in ("output_low", "output_high"))
+    envelope = _envelope(content["envelope"], width) if "envelope" in content else None
+    if envelope and "inputs" not in content:
+        return Domain(centers, None, low, high, envelope)
+    points = read_array(content, "inputs", -1, width)
     if not len(points):
         raise ValueError("its domain has no rows")
     rows = read_array(content, "rows", len(points)).clip(0, 2**53).astype(np.intp)
-    ranges = (read_array(content, key, outputs) for key in ("output_low", "output_high"))
-    return Domain(points, rows, *ranges)
+    return Domain(points, rows, low, high, envelope)
+
+
+def _envelope(content: Content, width: int) -> Envelope:
+    directions = read_array(content, "directions", -1, width)
+    low, high = (read_array(content, key, width) for key in ("low", "high"))
+    lower, upper = (read_array(content, key, len(directions)) for key in ("lower", "upper"))
+    if (low > high).any() or (lower > upper).any():
+        raise ValueError("its envelope is empty")
+    return Envelope(low, high, _scaling(content["scaling"], width), directions, lower, upper)

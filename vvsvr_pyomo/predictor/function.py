@@ -1,15 +1,15 @@
 """The fitted function, in NumPy."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from .._util.arrays import Array, Names, as_columns, as_points
+from .._util.arrays import Array
 from .._util.atomic import PathLike
-from ..kernels.base import Kernel
+from .._util.labels import Names, as_points
+from .._util.memory import within_memory
+from ..kernels import Kernel
 from .domain import Domain
-from .file import load_fields, save_fields
 from .scaling import Scaling
-from .scikit_learn import sklearn_fields
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,36 +38,40 @@ class Predictor:
     def n_outputs(self) -> int:
         return len(self.bias)
 
+    @within_memory()
     def predict(self, X: Any) -> Array:
-        """Predictions, one row per row of `X`. A DataFrame's columns are matched by name."""
+        """Predictions, one row per row of `X`. Labelled columns are matched by label."""
         points = self.input_scaling.to_standard(as_points(X, "X", self.n_inputs, self.input_names))
         values = self.kernel.expand(points, self.centers, self.coef)
         values += self.bias
         values = self.output_scaling.to_user(values)
         return values[:, 0] if self.flat else values
 
-    def save(self, path: PathLike) -> None:
-        """Write it as JSON, exact to the last bit. The file holds the training inputs."""
-        save_fields(vars(self), path)
+    def save(self, path: PathLike, *, training_rows: bool = False) -> None:
+        """Write it as JSON, exact to the last bit.
 
-    @classmethod
-    def load(cls, path: PathLike) -> "Predictor":
-        """Read what `save` wrote. A damaged or newer file is refused."""
-        return cls(**load_fields(path))
-
-    @classmethod
-    def from_sklearn(cls, fitted: Any, X: Any = None) -> "Predictor":
-        """The function of a fitted SVR, NuSVR or MultiOutputRegressor of them.
-
-        It may be in a Pipeline behind a standard or min-max scaler. `X`, the training inputs,
-        is the domain for `embed`; without it the support vectors are.
+        The file holds the centers and no other training row, unless `training_rows` is set.
         """
-        fields, inputs, rows = sklearn_fields(fitted, X)
-        predictor = cls(**fields)
-        if not len(inputs):
-            return predictor
-        Y = as_columns(predictor.predict(inputs))
-        return replace(predictor, domain=Domain(inputs, rows, Y.min(axis=0), Y.max(axis=0)))
+        from .file import save_predictor
+
+        save_predictor(self, path, training_rows)
+
+    @staticmethod
+    def load(path: PathLike) -> "Predictor":
+        """Read what `save` wrote. A damaged or newer file is refused."""
+        from .file import load_predictor
+
+        return load_predictor(path)
+
+    @staticmethod
+    def from_sklearn(fitted: Any, X: Any = None) -> "Predictor":
+        """The function of a fitted scikit-learn SVR, with the affine scalers around it.
+
+        `X`, the training inputs, is the domain for `embed`; without it the support vectors are.
+        """
+        from .scikit_learn import imported_predictor
+
+        return imported_predictor(fitted, X)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Predictor":
         return self  # it is immutable, and a model that embeds it may be cloned often

@@ -1,99 +1,120 @@
-"""A predictor's fields from a fitted scikit-learn model."""
+"""A predictor from a fitted scikit-learn model: an SVR, and the affine steps around it."""
 
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from sklearn import preprocessing
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+from sklearn.exceptions import NotFittedError
+from sklearn.multioutput import MultiOutputRegressor
+from sklearn.pipeline import Pipeline
+from sklearn.svm import SVR, LinearSVR, NuSVR
+from sklearn.utils.validation import check_is_fitted
 
-from .._util.arrays import Array, Indices, as_points, column_names
+from .._util.arrays import Array, Indices, as_columns
+from .._util.labels import Names, as_points, as_table, column_names
 from ..errors import InputError
-from ..kernels.base import RBF, Kernel, Linear, Polynomial, Precomputed
+from ..kernels import RBF, Kernel, Linear, Polynomial, Precomputed
+from .domain import Domain
+from .function import Predictor
 from .scaling import Scaling
 
 ACCEPTED = (
-    "SVR, NuSVR or a MultiOutputRegressor of them, alone or in a Pipeline behind a "
-    "StandardScaler or MinMaxScaler"
+    "SVR, NuSVR, LinearSVR, VVSVR or SCSVR, alone or inside MultiOutputRegressor, "
+    "TransformedTargetRegressor, a fitted search, or a Pipeline of affine scalers"
 )
 
-Machine = tuple[Any, list[Any]]  # an SVR, and the scalers in front of it
+
+@dataclass(frozen=True, eq=False)
+class _Columns:
+    """What a transformer does: it picks these of its `width` columns, and scales them."""
+
+    picked: Indices
+    scaling: Scaling
+    width: int
+
+    def then(self, second: "_Columns") -> "_Columns":
+        scaling = _picked(self.scaling, second.picked).then(second.scaling)
+        return _Columns(self.picked[second.picked], scaling, self.width)
 
 
-def sklearn_fields(fitted: Any, X: Any) -> tuple[dict[str, Any], Array, Indices]:
-    """The fields but `domain`, and the inputs that stand for the domain, with their row numbers."""
-    machines, flat = _machines(fitted, [])
-    first, scalers = machines[0]
-    width = first.n_features_in_
-    kernel, scaling = _kernel(first), _scaling(scalers, width)
-    for machine, steps in machines[1:]:
-        other = _scaling(steps, width)
-        same = np.array_equal([other.offset, other.scale], [scaling.offset, scaling.scale])
-        if _kernel(machine) != kernel or not same:
-            raise InputError(
-                "fitted has outputs with different kernels or scalers; import each alone"
-            )
-
-    rows = np.unique(np.concatenate([machine.support_ for machine, _ in machines]))
-    precomputed = isinstance(kernel, Precomputed)
-    centers = rows[:, None].astype(float) if precomputed else np.zeros((len(rows), width))
-    coef = np.zeros((len(rows), len(machines)))
-    for output, (machine, _) in enumerate(machines):
-        places = np.searchsorted(rows, machine.support_)
-        coef[places, output] = _dense(machine.dual_coef_).ravel()
-        if not precomputed:
-            centers[places] = _dense(machine.support_vectors_)
-    seen = getattr(fitted, "feature_names_in_", None)
-    names = column_names(X) if seen is None else tuple(map(str, seen))
-    fields = {
-        "kernel": kernel,
-        "centers": centers,
-        "coef": coef,
-        "bias": np.array([machine.intercept_[0] for machine, _ in machines]),
-        "input_scaling": scaling,
-        "output_scaling": Scaling.identity(len(machines)),
-        "input_names": names,
-        "flat": flat,
-    }
-    if precomputed:
-        return fields, np.zeros((0, width)), rows[:0]
-    if X is None:
-        return fields, scaling.to_user(centers), rows
-    points = as_points(X, "X", width, names)
-    return fields, points, np.arange(len(points))
+def imported_predictor(fitted: Any, X: Any) -> Predictor:
+    predictor = _predictor(fitted, column_names(as_table(X)))
+    if X is not None and predictor.kernel.takes_points:
+        points = as_points(X, "X", predictor.n_inputs, predictor.input_names)
+        rows: Indices | None = np.arange(len(points))
+    elif predictor.domain is not None:
+        points, rows = predictor.domain.inputs, predictor.domain.rows
+    else:
+        return predictor
+    if not len(points):
+        return replace(predictor, domain=None)
+    Y = as_columns(predictor.predict(points))
+    return replace(predictor, domain=Domain(points, rows, Y.min(axis=0), Y.max(axis=0)))
 
 
-def _machines(model: Any, scalers: list[Any]) -> tuple[list[Machine], bool]:
-    """One machine per output, and whether the model's predictions are one-dimensional."""
-    from sklearn.multioutput import MultiOutputRegressor
-    from sklearn.pipeline import Pipeline
-    from sklearn.svm import SVR, NuSVR
-
+def _predictor(model: Any, names: Names | None) -> Predictor:
+    """`names` are those of the model's input columns, in case that it does not know them."""
+    if hasattr(model, "best_params_"):
+        if not hasattr(model, "best_estimator_"):
+            raise InputError("fitted is a search with refit=False, and so holds no model")
+        return _predictor(model.best_estimator_, names)
     if isinstance(model, Pipeline):
-        *front, last = (step for _, step in model.steps if step not in (None, "passthrough"))
-        return _machines(last, scalers + front)
-    if not isinstance(model, SVR | NuSVR | MultiOutputRegressor):
-        raise InputError(f"fitted must be {ACCEPTED}, not {type(model).__name__}")
-    if hasattr(model, "estimators_"):
-        return [_machines(member, scalers)[0][0] for member in model.estimators_], False
-    if not hasattr(model, "support_"):
+        *front, last = _steps(model)
+        predictor = _predictor(last, None if front else names)
+        return _behind(Pipeline([("step", step) for step in front]), predictor, names)
+    _check_fitted(model)
+    names = _seen(model) or names
+    if isinstance(model, MultiOutputRegressor):
+        return _side_by_side([_predictor(member, names) for member in model.estimators_])
+    if isinstance(model, TransformedTargetRegressor):
+        inner = _predictor(model.regressor_, names)
+        scaling = _columns(model.transformer_, inner.n_outputs).scaling.then(inner.output_scaling)
+        return replace(inner, output_scaling=scaling, flat=model._training_dim == 1)
+    if isinstance(own := getattr(model, "predictor_", None), Predictor):
+        return replace(own, input_names=names)
+    if isinstance(model, SVR | NuSVR | LinearSVR):
+        return _machine(model, names)
+    raise InputError(f"fitted must be {ACCEPTED}; not {type(model).__name__}")
+
+
+def _check_fitted(model: Any) -> None:
+    try:
+        check_is_fitted(model)
+    except (NotFittedError, TypeError) as error:
         raise InputError(
-            f"fitted is a {type(model).__name__} that is not fitted; call its fit first"
-        )
-    return [(model, scalers)], True
+            f"fitted must be {ACCEPTED}; its {type(model).__name__} is not fitted"
+        ) from error
 
 
-def _scaling(scalers: list[Any], width: int) -> Scaling:
-    from sklearn.preprocessing import MinMaxScaler, StandardScaler
+def _steps(pipeline: Pipeline) -> list[Any]:
+    return [step for _, step in pipeline.steps if step not in (None, "passthrough")]
 
-    total = Scaling.identity(width)
-    for scaler in scalers:
-        if isinstance(scaler, StandardScaler):
-            offset = scaler.mean_ if scaler.with_mean else 0.0
-            scale = scaler.scale_ if scaler.with_std else 1.0
-        elif isinstance(scaler, MinMaxScaler) and not scaler.clip:
-            offset, scale = -scaler.min_ / scaler.scale_, 1 / scaler.scale_
-        else:
-            raise InputError(f"fitted must be {ACCEPTED} (without clip), and has the step {scaler}")
-        total = Scaling(total.offset + total.scale * offset, total.scale * scale)
-    return total
+
+def _seen(model: Any) -> Names | None:
+    if isinstance(model, Pipeline):
+        return next(map(_seen, _steps(model)), None)
+    return tuple(map(str, getattr(model, "feature_names_in_", ()))) or None
+
+
+def _machine(model: Any, names: Names | None) -> Predictor:
+    width, domain = model.n_features_in_, None
+    centers: Array
+    if isinstance(model, LinearSVR):
+        kernel: Kernel = Linear()
+        centers, coef = np.eye(width), model.coef_
+    else:
+        kernel, coef = _kernel(model), _dense(model.dual_coef_)
+        centers = model.support_[:, None].astype(float)
+        if kernel.takes_points:
+            centers = _dense(model.support_vectors_).reshape(-1, width)
+            domain = Domain(centers, model.support_.astype(np.intp), np.zeros(1), np.zeros(1))
+    scalings = Scaling.identity(width), Scaling.identity(1)
+    bias = np.ravel(model.intercept_).astype(float)
+    return Predictor(
+        kernel, centers, coef.reshape(-1, 1), bias, *scalings, names, None, True, domain
+    )
 
 
 def _kernel(machine: Any) -> Kernel:
@@ -111,3 +132,119 @@ def _kernel(machine: Any) -> Kernel:
 
 def _dense(matrix: Any) -> Array:
     return matrix.toarray() if hasattr(matrix, "toarray") else matrix
+
+
+def _side_by_side(members: list[Predictor]) -> Predictor:
+    """One predictor with the outputs of all, on the union of their centers."""
+    first = members[0]
+    for other in members[1:]:
+        ours, theirs = ([*vars(one.input_scaling).values()] for one in (first, other))
+        same = other.input_names == first.input_names and np.array_equal(ours, theirs)
+        if other.kernel != first.kernel or not same:
+            raise InputError(
+                "fitted has outputs with different kernels or scalers; import each alone"
+            )
+    stacked = np.vstack([member.centers for member in members])
+    centers, places = np.unique(stacked, axis=0, return_inverse=True)
+    outputs = np.repeat(np.arange(len(members)), [len(member.centers) for member in members])
+    coef = np.zeros((len(centers), len(members)))
+    np.add.at(coef, (places.ravel(), outputs), np.vstack([m.coef for m in members])[:, 0])
+    domain = first.domain
+    if domain is not None:
+        domains = [member.domain for member in members if member.domain is not None]
+        listed = np.concatenate([d.rows for d in domains if d.rows is not None])
+        rows, kept = np.unique(listed, return_index=True)
+        domain = replace(domain, inputs=np.vstack([d.inputs for d in domains])[kept], rows=rows)
+    return replace(
+        first,
+        centers=centers,
+        coef=coef,
+        bias=np.concatenate([member.bias for member in members]),
+        output_scaling=_joined([member.output_scaling for member in members]),
+        output_names=None,
+        flat=False,
+        domain=domain,
+    )
+
+
+def _behind(front: Pipeline, predictor: Predictor, names: Names | None) -> Predictor:
+    """The predictor as a function of what goes into `front`, in the order of those columns."""
+    if not front.steps:
+        return predictor
+    columns, names = _columns(front, predictor.n_inputs), _seen(front) or names
+    used, order = np.unique(columns.picked, return_index=True)
+    if len(columns.picked) != predictor.n_inputs or len(used) < predictor.n_inputs:
+        raise InputError("fitted picks columns in two steps, or uses one twice; pick each once")
+    if len(used) < columns.width and names is None:
+        raise InputError("fitted drops columns that have no names; fit it on a DataFrame")
+    domain = predictor.domain
+    return replace(
+        predictor,
+        centers=predictor.centers[:, order] if predictor.kernel.takes_points else predictor.centers,
+        input_scaling=_picked(columns.scaling.then(predictor.input_scaling), order),
+        input_names=names and tuple(names[place] for place in used),
+        domain=domain and replace(domain, inputs=columns.scaling.to_user(domain.inputs)[:, order]),
+    )
+
+
+def _columns(step: Any, width: int) -> _Columns:
+    """`width` serves for a step that does not know how many columns it takes."""
+    if isinstance(step, Pipeline):
+        total = None
+        for member in _steps(step):
+            own = _columns(member, width if total is None else len(total.picked))
+            total = own if total is None else total.then(own)
+        return total or _columns("passthrough", width)
+    width = getattr(step, "n_features_in_", width)
+    if not isinstance(step, ColumnTransformer):
+        return _Columns(np.arange(width), _scaling(step, width), width)
+    _check_fitted(step)
+    parts = []
+    for name, member, _ in step.transformers_:
+        # The selection may be names, a mask or a function; this is what it came to.
+        places = np.array(step._transformer_to_input_indices[name], dtype=np.intp)
+        if member != "drop" and len(places):
+            own = _columns(member, len(places))
+            weight = (step.transformer_weights or {}).get(name, 1)
+            parts.append(
+                (places[own.picked], replace(own.scaling, scale=own.scaling.scale / weight))
+            )
+    picked, scalings = zip(*parts)
+    return _Columns(np.concatenate(picked), _joined(list(scalings)), width)
+
+
+def _scaling(step: Any, width: int) -> Scaling:
+    identity = Scaling.identity(width)
+    if step == "passthrough" or (
+        isinstance(step, preprocessing.FunctionTransformer) and not step.func
+    ):
+        return identity
+    _check_fitted(step)
+    match step:
+        case _ if getattr(step, "clip", False):
+            raise InputError(f"fitted has the step {step}, which is not affine with clip")
+        case preprocessing.StandardScaler():
+            offset, scale = step.mean_ if step.with_mean else None, step.scale_
+        case preprocessing.RobustScaler():
+            offset, scale = step.center_, step.scale_
+        case preprocessing.MinMaxScaler():
+            offset, scale = -step.min_ / step.scale_, 1 / step.scale_
+        case preprocessing.MaxAbsScaler():
+            offset, scale = None, step.scale_
+        case _:
+            raise InputError(f"fitted must be {ACCEPTED}, and has the step {step}")
+    return identity.then(
+        Scaling(
+            identity.offset if offset is None else offset,
+            identity.scale if scale is None else scale,
+        )
+    )
+
+
+def _picked(scaling: Scaling, columns: Indices) -> Scaling:
+    return Scaling(scaling.offset[columns], scaling.scale[columns])
+
+
+def _joined(scalings: list[Scaling]) -> Scaling:
+    offsets, scales = zip(*((scaling.offset, scaling.scale) for scaling in scalings))
+    return Scaling(np.concatenate(offsets), np.concatenate(scales))

@@ -31,17 +31,20 @@ def test_a_saved_predictor_is_exact_to_the_last_bit(problem, tmp_path):
     assert (tmp_path / "second.json").read_bytes() == (tmp_path / "first.json").read_bytes()
 
 
-def test_a_file_of_format_version_1_still_opens():
-    predictor = vv.Predictor.load(DATA / "predictor-v1.json")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_file_of_each_format_version_opens(version):
+    predictor = vv.Predictor.load(DATA / f"predictor-v{version}.json")
     expected = pd.read_csv(DATA / "predictor-v1.csv")
     close(predictor.predict(expected), expected[list(predictor.output_names)], 1e-12)
-    assert len(vv.embed(predictor, [0.5, 0.5]).share) > 2
+    assert len(vv.embed(predictor, [0.5, 0.5]).envelope) > 2
+    if version == 1:
+        assert len(vv.embed(predictor, [0.5, 0.5], domain="hull").share) > 2
 
 
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda text: text.replace('"version": 1', '"version": 2'), "newer.*upgrade"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "newer.*upgrade"),
         (lambda text: text.replace("0.", "1.", 1), "checksum"),
         (lambda text: text[:300], "damaged"),
         (lambda text: "", "damaged"),
