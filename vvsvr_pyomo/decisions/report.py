@@ -21,8 +21,9 @@ class EmbeddingReport:
     """How far to trust an embedded function at the model's present point.
 
     Distances are in standard deviations of the training inputs. `spacing` is the distance within
-    which 95% of the training rows have a neighbour. `outside_range` maps each output that has left
-    its training range to (value, least, greatest).
+    which 95% of the training rows have a neighbour; the centers stand for the rows of a predictor
+    that was saved without them. `outside_range` maps each output that has left its
+    training range to (value, least, greatest).
     """
 
     embedding_error: float
@@ -37,11 +38,12 @@ class EmbeddingReport:
 
     def __repr__(self) -> str:
         lines = [f"embedding error: {self.embedding_error:.1e}"]
-        if self.nearest_row is not None:
+        if self.distance is not None:
+            nearest = "center" if self.nearest_row is None else f"training row: {self.nearest_row}"
             verdict = "FAR from the data" if self.far_from_data else "near the data"
             lines.append(
-                f"nearest training row: {self.nearest_row}, at a distance of {self.distance:.2f} "
-                f"(rows lie within {self.spacing:.2f} of each other): {verdict}"
+                f"nearest {nearest}, at a distance of {self.distance:.2f} "
+                f"(they lie within {self.spacing:.2f} of each other): {verdict}"
             )
         for name, (number, low, high) in self.outside_range.items():
             lines.append(
@@ -65,7 +67,7 @@ class Reporter:
             raise InputError("report() needs a value for every input; solve the model first")
         error = float(np.abs(self.predictor.predict(point[None]).ravel() - outputs).max())
         domain = self.predictor.domain
-        if domain is None:
+        if domain is None or not len(domain.inputs):
             return EmbeddingReport(error, None, None, None, {})
         ranges = zip(
             self.outputs, outputs.tolist(), domain.output_low.tolist(), domain.output_high.tolist()

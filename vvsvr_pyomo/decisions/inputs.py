@@ -1,0 +1,53 @@
+"""The user's variables, expressions and numbers, in the order of a predictor's inputs."""
+
+import sys
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from pyomo.core.base.indexed_component_slice import IndexedComponent_slice
+from pyomo.environ import units
+
+from .._util.arrays import LARGEST_VALUE, as_number
+from .._util.labels import label_order
+from ..errors import InputError
+from ..modeling.expressions import Expr
+from ..predictor.function import Predictor
+
+
+def ordered_inputs(predictor: Predictor, inputs: Any) -> list[Expr]:
+    """Anything with keys is matched by them. Pyomo's units are divided out."""
+    width = predictor.n_inputs
+    if isinstance(inputs, IndexedComponent_slice):
+        inputs = dict(inputs.wildcard_items())
+    elif (
+        isinstance(inputs, Mapping)
+        and not predictor.input_names
+        and set(inputs) != set(range(width))
+    ):
+        raise InputError(
+            f"inputs has the keys {list(inputs)}, which the predictor lacks; pass a list"
+        )
+    if hasattr(inputs, "is_indexed") and not inputs.is_indexed():
+        given = [inputs]
+    elif hasattr(inputs, "keys"):
+        keys = list(inputs.keys())
+        order = label_order(keys, width, predictor.input_names, "inputs")
+        given = [inputs[keys[place]] for place in order]
+    else:
+        given = list(inputs) if np.iterable(inputs) else [inputs]
+    if len(given) != width:
+        raise InputError(f"inputs has {len(given)} entries, and the predictor takes {width}")
+    return [_plain(entry, f"inputs[{place}]") for place, entry in enumerate(given)]
+
+
+def _plain(entry: Any, name: str) -> Expr:
+    if isinstance(entry, Real):
+        return as_number(entry, name, least=-LARGEST_VALUE)
+    if not (hasattr(entry, "is_numeric_type") and entry.is_numeric_type()):
+        raise InputError(f"{name} must be one variable, expression or number")
+    if "pint" not in sys.modules:  # then nothing can have units
+        return entry
+    own = units.get_units(entry)
+    return entry if own is None or str(own) == "dimensionless" else entry / own
