@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
+from .._util.memory import within_memory
 from ..errors import AccuracyWarning, VVSVRError
 from .arguments import parser
 
@@ -16,7 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         # Each command's module is imported when it runs: `--help` and `predict` stay quick.
         module, function = arguments.run
-        with warnings.catch_warnings(action="ignore", category=AccuracyWarning):
+        with warnings.catch_warnings(action="ignore", category=AccuracyWarning), within_memory():
             code = getattr(import_module(f".{module}", __name__), function)(arguments)
         sys.stdout.flush()
         return code
@@ -25,8 +26,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 141
     except KeyboardInterrupt:
         return _fail("interrupted", 130)
-    except MemoryError:
-        return _fail("out of memory; use fewer rows or a larger --epsilon", 1)
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         return _fail(

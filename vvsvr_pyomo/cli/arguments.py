@@ -24,6 +24,8 @@ def parser() -> ArgumentParser:
     def command(name: str, module: str, summary: str) -> ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         sub.add_argument("--json", action="store_true", help="print JSON, for scripts")
+        if name in ("fit", "predict", "export", "read"):
+            sub.add_argument("--force", action="store_true", help="replace whatever --out names")
         sub.set_defaults(run=(module, name))
         return sub
 

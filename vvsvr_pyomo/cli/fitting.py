@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from .._util.arrays import as_columns
-from .._util.documents import kernel_content
-from .._util.resources import Clock
+from .._util.clock import Clock
 from ..errors import InputError
+from ..kernels.names import kernel_content
 from ..modeling.building import build
 from ..modeling.files import exporting
 from ..modeling.files.companion import companion_path
@@ -19,8 +19,10 @@ from ..training import fitting
 from ..training.reading import read_solution
 from ..training.result import Result
 from ..training.tuning import MAX_ROWS
-from .output import check_output, note, show
+from .output import note, show
+from .outputs import check_outputs, unless_exported, unless_model, unlock
 from .problem import given, read_problem, tuned
+from .suspects import suspect_rows
 
 # With fewer held-out rows than this, R2 says nothing.
 LEAST_HELD_OUT = 3
@@ -30,8 +32,9 @@ def fit(arguments: Namespace) -> int:
     out = arguments.out or Path(arguments.data).with_suffix(".model.json")
     if not 0 <= arguments.holdout < 1:
         raise InputError(f"--holdout must be at least 0 and below 1, not {arguments.holdout:g}")
-    problem = read_problem(arguments)
-    check_output(out, arguments.data)
+    problem, lines = read_problem(arguments)
+    targets = None if arguments.out else problem.output_names
+    check_outputs(arguments, [out], [arguments.data], unless_model(targets))
     keywords = given(arguments, "solver", "tol", "time_limit", "max_support")
     held = _held_out_rows(problem, arguments.holdout)
     scores = chosen = None
@@ -51,7 +54,8 @@ def fit(arguments: Namespace) -> int:
         clock.report("tuning on all rows")
         chosen = chosen or tuned(problem, arguments)
     result = fitting.fit(chosen, **keywords)
-    return _finish(arguments, result, out, {"held_out_rows": len(held), "held_out_r2": scores})
+    report = {"held_out_rows": len(held), "held_out_r2": scores}
+    return _finish(arguments, result, out, report | {"suspect_rows": suspect_rows(result, lines)})
 
 
 def _held_out_rows(problem: Problem, share: float) -> np.ndarray:
@@ -91,6 +95,7 @@ def _finish(
     arguments: Namespace, result: Result, out: str | Path | None, extra: dict[str, Any]
 ) -> int:
     if out:
+        unlock(arguments, [out])
         result.predictor.save(out)
     outcome = {name: getattr(result, name) for name in ("solver", "status", "objective", "gap")}
     saved = {"model": out and str(out)}
@@ -105,23 +110,27 @@ def _finish(
 
 
 def export(arguments: Namespace) -> int:
-    check_output(arguments.out, arguments.data)
-    problem = tuned(read_problem(arguments), arguments)
+    files = exporting.exported_files(arguments.out)
+    check_outputs(
+        arguments, files, [arguments.data], unless_exported(companion_path(arguments.out))
+    )
+    problem = tuned(read_problem(arguments)[0], arguments)
     model = build(problem, arguments.formulation, gram=arguments.gram)
+    unlock(arguments, files)
     path = exporting.export(model, arguments.out)
     written = {"formulation": model.name, "file": str(path), "companion": str(companion_path(path))}
     show(arguments, _described(problem) | written)
+    note(
+        f"the companion {companion_path(path)} holds the training data. It need not travel with "
+        "the model: keep it here, for vvsvr read"
+    )
     return 0
 
 
 def read(arguments: Namespace) -> int:
     if arguments.out:
-        check_output(
-            arguments.out,
-            arguments.exported,
-            companion_path(arguments.exported),
-            arguments.solution,
-        )
+        inputs = [*exporting.exported_files(arguments.exported), arguments.solution]
+        check_outputs(arguments, [arguments.out], inputs, unless_model())
     return _finish(
         arguments, read_solution(arguments.exported, arguments.solution), arguments.out, {}
     )

@@ -73,7 +73,7 @@ def compare(arguments: Namespace) -> int:
     if arguments.data is None:
         problem = example_1().replace(**given(arguments, "p", "C", "epsilon"))
     else:
-        problem = tuned(read_problem(arguments), arguments)
+        problem = tuned(read_problem(arguments)[0], arguments)
     solvers, formulations = split_names(arguments.solvers), split_names(arguments.formulations)
     _print(
         arguments,

@@ -4,11 +4,9 @@ import json
 import math
 import sys
 from argparse import Namespace
-from pathlib import Path
 from typing import Any
 
-from .._util.atomic import check_writable
-from ..errors import InputError
+from .._util.atomic import is_open_as
 
 
 def as_json(report: Any) -> str:
@@ -38,20 +36,15 @@ def show(arguments: Namespace, report: dict[str, Any]) -> None:
             )
         return f"{item:.4g}" if isinstance(item, float) else str(item)
 
+    out = getattr(arguments, "out", None)
+    stream = sys.stderr if out and is_open_as(out, 1) else sys.stdout
     if arguments.json:
-        print(as_json(report))
+        print(as_json(report), file=stream)
         return
     for name, item in report.items():
         if item is not None:
-            print(f"{name.replace('_', ' ').replace('r2', 'R2'):<13} {text(item)}")
+            print(f"{name.replace('_', ' ').replace('r2', 'R2'):<13} {text(item)}", file=stream)
 
 
 def note(message: str) -> None:
     print(f"vvsvr: {message}", file=sys.stderr)
-
-
-def check_output(path: str | Path, *inputs: str | Path) -> None:
-    """Before any work: the file can be written, and is none of those being read."""
-    target = check_writable(path)
-    if any(target.exists() and Path(given).exists() and target.samefile(given) for given in inputs):
-        raise InputError(f"--out {path} would overwrite an input; choose another name")

@@ -4,18 +4,20 @@ import csv
 import io
 import sys
 from argparse import Namespace
+from pathlib import Path
 
-from .._util.arrays import as_columns
+import numpy as np
+
+from .._util.arrays import Array, as_columns
 from .._util.atomic import replacing
 from ..errors import InputError
 from ..predictor.function import Predictor
-from .output import as_json, check_output
-from .tables import FORMULA_STARTS, read_table
+from .output import as_json, note
+from .outputs import check_outputs, unless_predictions, unlock
+from .tables import FORMULA_STARTS, WORKBOOKS, read_table
 
 
 def predict(arguments: Namespace) -> int:
-    if arguments.out:
-        check_output(arguments.out, arguments.model, arguments.data)
     predictor = Predictor.load(arguments.model)
     inputs = predictor.input_names or ()
     table = read_table(
@@ -27,10 +29,16 @@ def predict(arguments: Namespace) -> int:
             f"the model takes {predictor.n_inputs} inputs{'' if inputs else ' by position'}, "
             f"and {arguments.data} has {len(set(places))} columns for them"
         )
-    values = as_columns(predictor.predict(table.numbers(places)))
+    points = table.numbers(places)
     names = predictor.output_names or [f"y{j + 1}" for j in range(predictor.n_outputs)]
+    # A blank row of the table stays one, so that the output lines up beside it.
+    rows: list[list[float | None]] = [[None] * len(names)] * (table.lines[-1] - table.header_line)
+    for line, row in zip(
+        table.lines - table.header_line - 1, as_columns(predictor.predict(points)).tolist()
+    ):
+        rows[line] = row
     if arguments.json:
-        text = as_json(dict(zip(names, values.T.tolist()))) + "\n"
+        text = as_json(dict(zip(names, zip(*rows)))) + "\n"
     else:
         stream = io.StringIO()
         writer = csv.writer(stream, lineterminator="\n")
@@ -38,11 +46,31 @@ def predict(arguments: Namespace) -> int:
         writer.writerow(
             f"'{name}" if name.lstrip(" ").startswith(FORMULA_STARTS) else name for name in names
         )
-        writer.writerows(values.tolist())
+        writer.writerows(rows)
         text = stream.getvalue()
     if arguments.out:
+        read = (arguments.model, arguments.data)
+        check_outputs(arguments, [arguments.out], read, unless_predictions(names, text))
+        if Path(arguments.out).suffix.lower() in WORKBOOKS and not arguments.force:
+            raise InputError(
+                f"predict writes CSV, which {arguments.out} would hide; name a .csv file, "
+                "or use --force"
+            )
+        unlock(arguments, [arguments.out])
         with replacing(arguments.out) as temporary:
             temporary.write_text(text, encoding="utf-8")
     else:
         sys.stdout.write(text)
+    _note_extrapolation(predictor, points)
     return 0
+
+
+def _note_extrapolation(predictor: Predictor, points: Array) -> None:
+    if predictor.domain is None or not (outside := predictor.domain.outside_box(points)).any():
+        return
+    names = predictor.input_names or range(1, predictor.n_inputs + 1)
+    columns = ", ".join(map(str, (names[k] for k in np.flatnonzero(outside.any(axis=0)))))
+    note(
+        f"{outside.any(axis=1).sum():,} of {len(points):,} rows lie outside the training ranges "
+        f"(of {columns}), where the predictions are extrapolated"
+    )

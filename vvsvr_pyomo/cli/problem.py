@@ -3,10 +3,12 @@
 from argparse import Namespace
 from typing import Any
 
+from .._util.arrays import Indices
 from ..errors import InputError
-from ..kernels.base import named_kernel
+from ..kernels.names import named_kernel
 from ..problems import AggregatedSVRProblem, Problem, SCSVRProblem, SquaredSVRProblem, VVSVRProblem
 from ..training.tuning import TUNABLE, tune
+from .suspects import counts_rows
 from .tables import read_table, split_names
 
 CLASSES: dict[str, tuple[type[Problem], tuple[str, ...]]] = {
@@ -21,8 +23,8 @@ def given(arguments: Namespace, *names: str) -> dict[str, Any]:
     return {name: found for name in names if (found := getattr(arguments, name, None)) is not None}
 
 
-def read_problem(arguments: Namespace) -> Problem:
-    """The problem as the table and the options give it, before tuning."""
+def read_problem(arguments: Namespace) -> tuple[Problem, Indices]:
+    """The problem as the table and the options give it, and its rows' numbers in the file."""
     sparse = given(arguments, *CLASSES["scsvr"][1])
     kind = arguments.problem or ("scsvr" if sparse else "vvsvr")
     own = given(arguments, "p") | sparse
@@ -45,13 +47,19 @@ def read_problem(arguments: Namespace) -> Problem:
     if not inputs:
         raise InputError(f"{arguments.data} has no column left to be an input")
     values = table.numbers(used)
+    for place, column in zip(inputs, values.T):
+        if not arguments.inputs and len(inputs) > 1 and counts_rows(column):
+            raise InputError(
+                f"the column {table.names[place]!r} merely counts the rows. Leave it out with "
+                "--ignore, or if it is an input, name all inputs in --inputs"
+            )
     # Scaled so that a cubic of many standardised inputs stays near 1.
     gamma = (
         1 / len(inputs)
         if arguments.kernel == "poly" and arguments.gamma is None
         else arguments.gamma
     )
-    return CLASSES[kind][0](
+    problem = CLASSES[kind][0](
         values[:, : len(inputs)],
         values[:, len(inputs) : len(inputs) + len(targets)],
         kernel=named_kernel(arguments.kernel, gamma, arguments.degree, arguments.coef0),
@@ -62,6 +70,7 @@ def read_problem(arguments: Namespace) -> Problem:
         **given(arguments, "C", "epsilon"),
         **own,
     )
+    return problem, table.lines
 
 
 def tuned(problem: Problem, arguments: Namespace) -> Problem:

@@ -8,6 +8,7 @@ import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,13 @@ from ..errors import InputError
 from .numerals import NOTATIONS, evidence, is_number
 
 SEPARATORS = ("\t", ";", "|", ",")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+OTHER_FORMATS = {
+    "is an ARFF file": r"(?im)^@attribute\s",
+    "is in LIBSVM's format": r"(?m)\A(#.*\n)*[-+\d.,eE]+([ \t]+\d+:[-+\d.eE]+)+[ \t]*$",
+    "is a JSON file": r'\A\s*(\[\s*)?\{\s*"',
+}
+SPACED_NUMBERS = re.compile(r"\s*[-+\d.,eE]+( +[-+\d.,eE]+)+\s*")
 # How far down the header may be.
 HEAD_ROWS = 100
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}
@@ -43,6 +51,7 @@ class Table:
     names: list[str]
     cells: Cells
     lines: Indices
+    header_line: int
     separator: str | None
     decimal: str | None
 
@@ -78,11 +87,10 @@ class Table:
     def numbers(self, places: Sequence[int]) -> Array:
         """These columns as numbers. Any other cell in them is an error that gives its place."""
         cells = self.cells[:, places]
-        if self.separator in (",", "\t") and self.decimal != ",":
-            values = _plain_numbers(cells)
-            if values is not None:
-                return values
-        notation = NOTATIONS[self.decimal or self._decimal_mark(cells)]
+        mark = self.decimal or self._decimal_mark(cells)
+        if mark == "." and self.separator and (values := _plain_numbers(cells)) is not None:
+            return values
+        notation = NOTATIONS[mark]
 
         def read(cell: Any) -> float | None:
             if isinstance(cell, str):
@@ -96,10 +104,10 @@ class Table:
 
     def _decimal_mark(self, cells: Cells) -> str:
         mark, ambiguous = evidence(cell for cell in cells.flat if isinstance(cell, str))
-        if ambiguous and ("," in ambiguous or self.separator == ";"):
+        if ambiguous:
             # Columns that are not used may still show how the file writes numbers.
             mark = evidence(cell for cell in self.cells.flat if isinstance(cell, str))[0]
-            if mark is None:
+            if mark is None and ("," in ambiguous or self.separator == ";"):
                 row, column = np.argwhere(self.cells == ambiguous)[0]
                 raise InputError(
                     f"{self._place(row, column)}: {ambiguous!r} is ambiguous, since its mark may "
@@ -145,7 +153,7 @@ def read_table(
 ) -> Table:
     """`wanted` are names that the header is expected to hold, by which it is found."""
     keys, separator = set(map(key, wanted)), None
-    if Path(path).suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
+    if Path(path).suffix.lower() in WORKBOOKS:
         cells = _sheet_cells(path, keys, sheet)
     else:
         cells, separator = _text_cells(path, keys, encoding)
@@ -155,13 +163,14 @@ def read_table(
     if not filled.any():
         raise InputError(f"{path} is empty")
     header = _header_row(cells[:HEAD_ROWS].tolist(), keys)
+    _refuse_earlier_table(path, cells[: header + 1].tolist(), keys)
     columns = np.flatnonzero(filled[header:].any(axis=0))
     names = [str(cell).strip() for cell in cells[header, columns]]
     rows = header + 1 + np.flatnonzero(filled[header + 1 :].any(axis=1))
     if not keys & set(map(key, names)) and all(map(is_number, names)):
         if keys:
             raise InputError(f"{path} has no header; its first row must name the columns")
-        rows, names = np.insert(rows, 0, header), [""] * len(names)
+        rows, names, header = np.insert(rows, 0, header), [""] * len(names), header - 1
     if not len(rows):
         raise InputError(f"{path} has no rows below its header, {_listing(names)}")
     if len(columns) == 1:
@@ -174,7 +183,9 @@ def read_table(
                 f"{path}, row {row + 1} has more cells than the header has names; is a name "
                 f"missing, or is there a {separator!r} inside a value?"
             )
-    return Table(path, names, cells[np.ix_(rows, columns)], rows + 1, separator, decimal)
+    return Table(
+        path, names, cells[np.ix_(rows, columns)], rows + 1, header + 1, separator, decimal
+    )
 
 
 def _matches(row: Sequence[Any], keys: set[str]) -> int:
@@ -190,6 +201,33 @@ def _header_row(rows: list[list[Any]], keys: set[str]) -> int:
     return max(range(len(rows)), key=rank)
 
 
+def _refuse_earlier_table(path: str, rows: list[list[Any]], keys: set[str]) -> None:
+    """`rows` end with the header. Numbers under a header above it would be dropped unseen."""
+    *above, header = rows
+    for place, (row, below) in enumerate(pairwise(above)):
+        under = [str(cell) for name, cell in zip(row, below) if key(name) in keys]
+        if under and len(under) >= _matches(header, keys) and all(map(is_number, under)):
+            raise InputError(
+                f"{path} has a header in row {place + 1} and another in row {len(rows)}; "
+                "keep one table in it"
+            )
+
+
+def _refuse_other_formats(path: str, lines: list[str], keys: set[str]) -> None:
+    faults = [fault for fault, mark in OTHER_FORMATS.items() if re.search(mark, "\n".join(lines))]
+    filled = [line for line in lines if line.strip()]
+    # Spaces may also group the digits of a lone column, whose header then is the name wanted.
+    spaced = 2 * sum(
+        bool(SPACED_NUMBERS.fullmatch(line)) and ", " not in line for line in filled
+    ) >= len(filled)
+    if spaced and not any(
+        _matches(re.split("[,;|\t]", line.replace('"', "")), keys) for line in filled
+    ):
+        faults.append("has columns that are separated by spaces")
+    if faults:
+        raise InputError(f"{path} {faults[0]}, which is not read; save it as CSV, TSV or xlsx")
+
+
 def _text_cells(path: str, keys: set[str], encoding: str) -> tuple[Cells, str]:
     try:
         text = Path(path).read_text(encoding=encoding)
@@ -203,6 +241,7 @@ def _text_cells(path: str, keys: set[str], encoding: str) -> tuple[Cells, str]:
     if not text.strip():
         raise InputError(f"{path} is empty")
     lines = text.split("\n")
+    _refuse_other_formats(path, lines[:HEAD_ROWS], keys)
     try:
         separator = max(SEPARATORS, key=lambda mark: _fitness(lines[:HEAD_ROWS], mark, keys))
         frame = pandas.read_csv(

@@ -5,33 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from alone import solve_file
+from cli_table import BODY, CLEAN, FIXED, FRAME, GERMAN, HEADER
 from support import close
 
 import vvsvr_pyomo as vv
-from vvsvr_pyomo import datasets
-from vvsvr_pyomo.cli import main
-
-X, Y = datasets.hwang(60, noise=0.05)
-FRAME = pd.DataFrame(
-    {"Wall area": 2000 * X[:, 0], "x2": X[:, 1], "Y1": Y[:, 0], "Y2": Y[:, 1]}
-).round(4)
-CLEAN = FRAME.to_csv(index=False, lineterminator="\n")
-GERMAN = FRAME.to_csv(index=False, sep=";", decimal=",", lineterminator="\n")
-HEADER, BODY = CLEAN.split("\n", 1)
-FIXED = ["--targets", "Y1,Y2", "--C", "10", "--epsilon", "0.1", "--gamma", "0.5", "--holdout", "0"]
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "clean.csv").write_text(CLEAN)
-
-    def call(*arguments, code=0):
-        assert main([str(argument) for argument in arguments]) == code
-        printed = capsys.readouterr()
-        return printed.err if code else printed.out
-
-    return call
 
 
 def test_fit_tunes_reports_and_saves_a_model_of_all_rows(run):
@@ -39,8 +16,8 @@ def test_fit_tunes_reports_and_saves_a_model_of_all_rows(run):
     assert report["status"] == "optimal" and report["gap"] <= 1e-6
     assert min(report["held_out_r2"].values()) > 0.9
     predictor = vv.Predictor.load("clean.model.json")
-    assert len(predictor.domain.inputs) == 60 and len(predictor.centers) == report["n_support"]
-    assert "held out R2" in run("fit", "clean.csv", "--targets", "y1")
+    assert report["rows"] == 60 and len(predictor.centers) == report["n_support"]
+    assert "held out R2" in run("fit", "clean.csv", "--targets", "y1", "--force")
 
 
 def test_predict_matches_names_and_keeps_every_row(run):
@@ -86,9 +63,8 @@ def test_a_file_as_people_save_it_gives_the_clean_result(variant, run, tmp_path)
         json.loads(run("fit", file, *FIXED, "--json")) for file in ("clean.csv", path)
     )
     assert actual["objective"] == expected["objective"]
-    assert run("predict", "clean.model.json", path) == run(
-        "predict", "clean.model.json", "clean.csv"
-    )
+    printed, clean = (run("predict", "clean.model.json", file) for file in (path, "clean.csv"))
+    assert printed.replace("\n,", "") == clean
 
 
 @pytest.mark.parametrize(
@@ -107,6 +83,13 @@ def test_a_file_as_people_save_it_gives_the_clean_result(variant, run, tmp_path)
         ("a,Y1,Y1,Y2\n1,2,3,4\n", "2 columns named 'Y1'"),
         (CLEAN.replace("Y2", "Z"), "no column 'Y2'; it has 'Wall area'"),
         (CLEAN + '"1,2,3,4\n', "quote"),
+        (CLEAN + HEADER + ",note\n1,2,3,4,x\n", "another in row 62"),
+        (CLEAN.replace(" ", "").replace(",", "  "), "separated by spaces"),
+        ("@relation r\n@attribute Y1 numeric\n@data\n1,2\n", "ARFF"),
+        ("1.5 1:0.5 3:2\n-1 2:1\n", "LIBSVM"),
+        (FRAME.to_json(orient="records"), "JSON"),
+        (FRAME.rename_axis("No").to_csv(), "'No' merely counts the rows"),
+        (FRAME.rename_axis("id").sort_values("Y1")[5:].to_csv(), "'id' merely counts"),
         (BODY, "no header"),
         (HEADER, "no rows below"),
         ("", "is empty"),
@@ -126,7 +109,7 @@ def test_a_bad_table_is_named_and_nothing_is_written(text, message, run, tmp_pat
         (["fit", "absent.csv", *FIXED], "absent.csv: No such file"),
         (["fit", "clean.csv", *FIXED, "--p", "0.5"], "p must be"),
         (["fit", "clean.csv", *FIXED, "--p", "1", "--D", "1"], "--p does not apply"),
-        (["fit", "clean.csv", *FIXED, "--out", "clean.csv"], "overwrite an input"),
+        (["fit", "clean.csv", *FIXED, "--out", "clean.csv"], "is an input"),
         (["fit", "clean.csv", *FIXED, "--out", "no/model.json"], "does not exist"),
         (["fit", "clean.csv", *FIXED, "--inputs", "x2,Y1"], "more than one role"),
         (["fit", "clean.csv", *FIXED, "--solver", "highs"], "cannot take"),
@@ -147,7 +130,17 @@ def test_names_that_look_like_formulas_stay_text(run):
 
 def test_weights_budget_and_other_problems(run):
     FRAME.assign(w=np.arange(60) % 3, site="north").to_csv("data.csv", index=False)
-    shared = ["fit", "data.csv", "--weights", "w", "--ignore", "site", "--json", "--targets"]
+    shared = [
+        "fit",
+        "data.csv",
+        "--weights",
+        "w",
+        "--ignore",
+        "site",
+        "--json",
+        "--force",
+        "--targets",
+    ]
     report = json.loads(run(*shared, "Y1,Y2", "--max-support", "6"))
     assert (report["status"], report["n_support"], report["inputs"]) == (
         "heuristic",
@@ -186,3 +179,45 @@ def test_demo_solvers_and_compare(run):
         ("unsupported", None),
         ("optimal", 15),
     ]
+
+
+def test_a_row_counter_is_an_input_when_named_or_alone(run):
+    FRAME.rename_axis("day").to_csv("days.csv")
+    run("fit", "days.csv", *FIXED, "--inputs", "day,x2")
+    run("fit", "days.csv", *FIXED, "--ignore", "x2,Wall area")
+
+
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [
+        ("", None),
+        ("900,0.5,-99999,2\n", "row 62 (Y1 = -99999)"),
+        ("900,0.5,4,25\n", "row 62 (Y2 = 25)"),
+        ("900,-99999,4,2\n", "row 62 (x2 = -99999)"),
+        (",".join(map(str, FRAME.sum())) + "\n", "row 62 (Wall area"),
+    ],
+)
+def test_rows_that_are_grossly_off_are_named(line, named, run, tmp_path):
+    (tmp_path / "data.csv").write_text(CLEAN + line)
+    report = json.loads(run("fit", "data.csv", "--targets", "Y1,Y2", "--json"))
+    assert report["suspect_rows"] == (named and [62])
+    assert named in run.notes if named else not run.notes
+
+
+def test_predictions_line_up_and_extrapolation_is_counted(run, tmp_path):
+    run("fit", "clean.csv", *FIXED)
+    (tmp_path / "new.csv").write_text("x2,Wall area\n0.5,900\n,\n\n0.5,9000\n")
+    lines = run("predict", "clean.model.json", "new.csv").splitlines()
+    assert len(lines) == 5 and lines[2:4] == [",", ","]
+    assert "1 of 2 rows lie outside the training ranges (of Wall area)" in run.notes
+    assert json.loads(run("predict", "clean.model.json", "new.csv", "--json"))["Y1"][1] is None
+
+
+def test_the_separator_does_not_change_the_numbers(run, tmp_path):
+    run("fit", "clean.csv", *FIXED)
+    printed = set()
+    for mark in ",;|\t":
+        (tmp_path / "new.csv").write_text('Wall area;x2;fee\n1.500;1;"2,5"\n'.replace(";", mark))
+        printed.add(run("predict", "clean.model.json", "new.csv"))
+    (tmp_path / "new.csv").write_text("Wall area,x2\n1500,1\n")
+    assert printed == {run("predict", "clean.model.json", "new.csv")}
