@@ -50,8 +50,9 @@ def mangled_content(path, chance):
     return content
 
 
-def test_saved_predictors(tmp_path):
-    chance, path, original = random.Random(0), tmp_path / "model.json", DATA / "predictor-v1.json"
+@pytest.mark.parametrize("name", ["predictor-v1.json", "predictor-v2.json"])
+def test_saved_predictors(name, tmp_path):
+    chance, path, original = random.Random(0), tmp_path / "model.json", DATA / name
     for _ in range(600):
         path.write_text(predictor_file.FORMAT.text(mangled_content(original, chance)))
         with suppress(vv.VVSVRError):
@@ -59,13 +60,14 @@ def test_saved_predictors(tmp_path):
             assert np.isfinite(predictor.predict(np.ones((2, predictor.n_inputs)))).all()
 
 
-def test_companions(tmp_path):
+@pytest.mark.parametrize("name", ["export-v1", "export-v2"])
+def test_companions(name, tmp_path):
     chance, exported = random.Random(0), tmp_path / "model.lp"
     for _ in range(250):
-        content = mangled_content(DATA / "export-v1.lp.json", chance)
+        content = mangled_content(DATA / f"{name}.lp.json", chance)
         companion.companion_path(exported).write_text(companion.FORMAT.text(content))
         with suppress(vv.VVSVRError), unwarned():
-            result = vv.read_solution(exported, DATA / "export-v1.sol")
+            result = vv.read_solution(exported, DATA / f"{name}.sol")
             if result.status == "optimal" and not result.edited:
                 assert_optimal(result, vv.fit(result.problem).objective)
 

@@ -51,6 +51,13 @@ def test_edited_and_foreign_models_are_refused():
     solver, model = pyo.SolverFactory("vvsvr"), vv.build(SMALL["p1"])
     with pytest.raises(vv.VVSVRError, match="options"):
         solver.solve(model, options={"max_iter": 3})
+    for call in (
+        lambda: solver.solve(model, solver_options={"max_iter": 3}),
+        lambda: solver.solve(model, max_iter=3),
+        lambda: vv.solve(model, pyo.SolverFactory("vvsvr", max_iter=3)),
+    ):
+        with pytest.raises(vv.VVSVRError, match="max_iter"):
+            call()
     model.alpha[0].setub(0)
     with pytest.raises(vv.VVSVRError, match=r"edited.*highs"):
         solver.solve(model)

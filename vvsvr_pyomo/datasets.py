@@ -3,7 +3,7 @@
 import numpy as np
 
 from ._util.arrays import Array
-from .kernels.base import RBF
+from .kernels import RBF
 from .problems import VVSVRProblem
 
 

@@ -7,31 +7,37 @@ from typing import Any
 from pyomo.environ import ConcreteModel, Param, value
 
 from .._util.arrays import Array, as_number, check_choice
-from .._util.resources import one_blas_thread
-from ..errors import InputError
-from ..kernels.base import Precomputed
+from .._util.memory import within_memory
+from .._util.threads import one_blas_thread
+from ..errors import InputError, UnsupportedModelError
 from ..problems.base import Problem, check_problem
 from .edits import Snapshot
 from .features import Features
 from .guard import pyomo_section
 from .parts import Parts
+from .readings import FUNCTION_VARIABLES, built_names, mark_as_built
 from .registry import find_formulation
 
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
-    """What a model's values mean. `at` is in standard units."""
+    """What a model's values mean. `at` is in standard units.
+
+    `built` names the components that the builder made. Only they are read as the papers' symbols.
+    """
 
     problem: Problem
     formulation: str
     factor: Features | None
     at: Array | None
     seconds: float
+    built: frozenset[str]
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Recipe":
         return self
 
 
+@within_memory()
 def build(
     problem: Problem,
     formulation: str | None = None,
@@ -52,7 +58,7 @@ def build(
     check_choice(gram, "gram", ("auto", "dense", "factored"))
     amount = None if isinstance(ridge, str) and ridge == "auto" else as_number(ridge, "ridge")
     if at is not None:
-        if isinstance(problem.kernel, Precomputed):
+        if not problem.kernel.takes_points:
             raise InputError("at= needs the kernel at new points, which Precomputed() lacks")
         at = problem.standard_points(at, "at")
         if not len(at):
@@ -62,7 +68,7 @@ def build(
         model = assemble(parts, formulation)
         model._vvsvr_snapshot = Snapshot.of(model)
     seconds = time.perf_counter() - started
-    model._vvsvr_recipe = Recipe(problem, model.name, parts.factor, at, seconds)
+    model._vvsvr_recipe = Recipe(problem, model.name, parts.factor, at, seconds, built_names(model))
     return model
 
 
@@ -72,6 +78,7 @@ def assemble(parts: Parts, formulation: str | None) -> ConcreteModel:
     with pyomo_section(), one_blas_thread():
         model = ConcreteModel(name=chosen.name, doc=f"support vector regression: {chosen.name}")
         chosen.build(model, parts)
+    mark_as_built(model)
     return model
 
 
@@ -81,12 +88,27 @@ def recipe_of(model: ConcreteModel) -> Recipe:
     if recipe is None:
         hint = "; for a problem, call vv.fit or vv.build" if isinstance(model, Problem) else ""
         raise InputError(f"model must be one that vv.build made{hint}")
+    if hasattr(model, "component_scaling_factor_map"):
+        raise UnsupportedModelError(
+            "model was made by core.scale_model, so its variables no longer mean what they did. "
+            "Pass the original, which is rescaled where needed; or solve this copy yourself, call "
+            "propagate_solution, and vv.extract the original"
+        )
+    built = built_names(model)
     changes = {
         name: value(parameter)
-        for name, built in recipe.problem.parameters.items()
-        if isinstance(parameter := model.component(name), Param) and value(parameter) != built
+        for name, first in recipe.problem.parameters.items()
+        if name in built
+        and isinstance(parameter := model.component(name), Param)
+        and value(parameter) != first
     }
-    return replace(recipe, problem=recipe.problem.replace(**changes)) if changes else recipe
+    for name in sorted((recipe.built - built) & FUNCTION_VARIABLES):
+        raise UnsupportedModelError(
+            f"the built variable {name} was deleted, renamed or replaced, so the fitted function "
+            "cannot be read; give your own variable another name"
+        )
+    problem = recipe.problem.replace(**changes) if changes else recipe.problem
+    return replace(recipe, problem=problem, built=built)
 
 
 def is_edited(model: ConcreteModel) -> bool:
@@ -95,6 +117,9 @@ def is_edited(model: ConcreteModel) -> bool:
     return model._vvsvr_snapshot is None or not model._vvsvr_snapshot.matches(model)
 
 
-def has_built_objective(model: ConcreteModel) -> bool:
-    """Whether a multiplier still means what it did: a negated objective negates them all."""
-    return model._vvsvr_snapshot is not None and model._vvsvr_snapshot.has_same_objective(model)
+def balance_gives_bias(model: ConcreteModel) -> bool:
+    """Whether the multiplier of `balance` means what it did: a negated objective negates it."""
+    snapshot = model._vvsvr_snapshot
+    if snapshot is None or not snapshot.has_same_objective(model):
+        return False
+    return "balance" not in built_names(model) or snapshot.has_same_rows(model.balance)

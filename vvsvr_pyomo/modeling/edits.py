@@ -4,23 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from pyomo.core.expr.compare import compare_expressions
-from pyomo.environ import (
-    Block,
-    ConcreteModel,
-    Constraint,
-    Expression,
-    Objective,
-    Param,
-    RangeSet,
-    Set,
-    SetOf,
-    Suffix,
-    Var,
-    value,
-)
+from pyomo.environ import ConcreteModel, Constraint, Expression, Objective, Var, value
 
-# Adding one of these changes nothing, until a row or an objective uses it.
-INERT = {Block, Expression, Param, RangeSet, Set, SetOf, Suffix, Var}
+from .program import foreign_types
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +32,12 @@ class Snapshot:
         built = [statement for statement in self.statements if statement[1] is not None]
         return _all_same([now for now in _statements(model) if now[1] is not None], built)
 
+    def has_same_rows(self, constraint: Constraint) -> bool:
+        built = {id(expr) for expr, _ in self.statements}
+        return all(id(row.expr) in built for row in constraint.values())
+
     def matches(self, model: ConcreteModel) -> bool:
-        if model.collect_ctypes(active=True) - INERT - {Constraint, Objective}:
+        if foreign_types(model):
             return False
         return (
             _all_same(_statements(model), self.statements)

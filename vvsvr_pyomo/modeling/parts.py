@@ -152,10 +152,14 @@ class Parts:
         )
         return squares(model.z.values())
 
-    def hessian_form(self, matrix: Array, columns: Sequence[Column], factor: Expr = 1) -> Expr:
+    def hessian_form(
+        self, matrix: Array, columns: Sequence[Column], factor: Expr = 1, with_bias: bool = False
+    ) -> Expr:
         """A dense quadratic form, with the ridge that keeps solvers from calling it non-convex."""
         ridge = RELATIVE_RIDGE * matrix.diagonal().max() if self.ridge is None else self.ridge
-        return quadratic_form(matrix + ridge * np.eye(len(matrix)), map(variables, columns), factor)
+        ridges = np.full(len(matrix), ridge)
+        ridges[len(matrix) - with_bias :] = 0
+        return quadratic_form(matrix + np.diag(ridges), map(variables, columns), factor)
 
     @cached_property
     def center_gram(self) -> Gram:
@@ -169,7 +173,9 @@ class Parts:
             return self.gram == "factored"
         form = self.form
         if form.family == "sparse":
-            return not self._hessian_is_well_conditioned()
+            # Multiplied out, the squares of targets that are far from zero would cancel.
+            far = (np.abs(form.Y.mean(axis=0)) > 100 * form.Y.std(axis=0)).any()
+            return bool(far) or not self._hessian_is_well_conditioned()
         # The ridge moves the objective by about this much, times RELATIVE_RIDGE.
         spread = np.abs(form.Y - form.Y.mean(axis=0)).mean() ** (2 - form.loss.power)
         return bool(form.cost.max() * form.gram.diagonal.max() > 1e5 * spread > 0)

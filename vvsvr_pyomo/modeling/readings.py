@@ -1,10 +1,11 @@
 """A model's values and multipliers as arrays by component name, and the candidate they mean.
 
-The meaning follows from the papers' names, so a new formulation needs no reader of its own.
+The meaning follows from the names that the builder gave, so a new formulation needs no reader of
+its own. A user's component has no meaning here, whatever it is called.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -17,6 +18,25 @@ from ..errors import InputError
 from ..problems.certificate import dual_point
 from ..problems.form import Candidate, StandardForm
 from .features import Features
+
+COEFFICIENTS = (["Gamma"], ["beta"], ["gamma", "gamma_star"], ["alpha", "alpha_star"])
+FUNCTION_VARIABLES = {"W", "b", "Gamma", "beta", "gamma", "gamma_star", "alpha_star"}
+
+
+def mark_as_built(model: ConcreteModel) -> None:
+    """The mark is on the components, so it follows them through `clone` and `pickle`."""
+    for component in model.component_objects(descend_into=False):
+        component._vvsvr_name = component.local_name
+
+
+def is_built(component: Any) -> bool:
+    return getattr(component, "_vvsvr_name", None) == component.local_name
+
+
+def built_names(model: ConcreteModel) -> frozenset[str]:
+    return frozenset(
+        c.local_name for c in model.component_objects(descend_into=False) if is_built(c)
+    )
 
 
 @dataclass(frozen=True)
@@ -34,6 +54,10 @@ class Readings:
     duals: dict[str, Array] = field(default_factory=dict)
     reduced_costs: dict[str, Array] = field(default_factory=dict)
 
+    def of_components(self, names: Collection[str]) -> "Readings":
+        parts = (self.values, self.duals, self.reduced_costs)
+        return Readings(*({key: part[key] for key in part if key in names} for part in parts))
+
 
 def members(model: ConcreteModel, ctype: type) -> Iterator[tuple[Group, list[Any]]]:
     """Each variable or constraint component of the model and its blocks, with its entries."""
@@ -43,9 +67,18 @@ def members(model: ConcreteModel, ctype: type) -> Iterator[tuple[Group, list[Any
         shape = tuple(len(axis) if axis.isfinite() else 0 for axis in sets)
         if not shape or math.prod(shape) != len(entries):
             shape, sets = (len(entries),), []
-        per_sample = bool(sets) and sets[0].parent_block() is model
+        per_sample = bool(sets) and is_built(sets[0])
         per_sample = per_sample and sets[0].local_name in ("samples", "centers")
         yield Group(component.name, shape, per_sample), entries
+
+
+def groups_of(model: ConcreteModel, ctype: type) -> list[Group]:
+    return [group for group, _ in members(model, ctype)]
+
+
+def entries_of(model: ConcreteModel, ctype: type) -> list[Any]:
+    """The model's variables or constraints, in the order of their groups."""
+    return [entry for _, listed in members(model, ctype) for entry in listed]
 
 
 def gather(
@@ -73,7 +106,7 @@ def paired(model: ConcreteModel, ctype: type, arrays: dict[str, Array]) -> list[
 def coefficients(readings: Readings, outputs: int) -> Array:
     """G on the centers, from whichever of the papers' variables the model has."""
     values = readings.values
-    for names in (["Gamma"], ["beta"], ["gamma", "gamma_star"], ["alpha", "alpha_star"]):
+    for names in COEFFICIENTS:
         if all(name in values for name in names):
             plus, *minus = (np.nan_to_num(values[name]) for name in names)
             return (plus - sum(minus)).reshape(-1, outputs)

@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._util.arrays import as_number
-from .._util.resources import Clock
+from .._util.clock import Clock
 from ..errors import (
     InputError,
     LicenceLimitError,
@@ -24,7 +24,8 @@ from ..errors import (
     UnsupportedModelError,
     VVSVRError,
 )
-from ..kernels.base import FunctionKernel, Precomputed
+from ..kernels import Precomputed
+from ..kernels.base import FunctionKernel
 from ..modeling.building import build
 from ..modeling.registry import find_formulation, formulation_names, register_formulation
 from ..modeling.solvers.catalogue import capable, find_solver
@@ -52,7 +53,7 @@ _WORKER = "from vvsvr_pyomo.studies.comparison import _work; _work()"
 
 def compare(
     problem: Problem,
-    solvers: Iterable[str] | None = None,
+    solvers: Iterable[str] | Mapping[str, Any] | None = None,
     formulations: Iterable[str] | None = None,
     *,
     time_limit: float = 60,
@@ -68,6 +69,7 @@ def compare(
 
     names = _names(formulations, "formulations") or formulation_names(problem)
     chosen = _names(solvers, "solvers")
+    options = dict(solvers) if isinstance(solvers, Mapping) else {}
     time_limit = as_number(time_limit, "time_limit", strict=True)
     kinds = {name: kind_for(problem.form, name) for name in names}
     reference = fit_built_in(problem, Settings(tol=1e-9, clock=Clock(max(time_limit, 10))))
@@ -76,7 +78,7 @@ def compare(
         for name, kind in kinds.items():
             for solver in chosen or [*(found.name for found in capable(kind, "highs")), BUILT_IN]:
                 clock.report(f"{solver} on {name}")
-                row = _trial(problem, name, solver, kind, time_limit)
+                row = _trial(problem, name, solver, options.get(solver), kind, time_limit)
                 error = np.abs(row.pop("bias", math.nan) - reference.bias).max()
                 rows.append({"formulation": name, "solver": solver, "bias_error": error} | row)
     types = dict.fromkeys(NUMBERS, float) | {"n_support": "Int64"}
@@ -94,13 +96,17 @@ def _failure(error: Exception) -> Row:
     return {"status": _STATUSES.get(type(error), "error"), "message": str(error)}
 
 
-def _trial(problem: Problem, name: str, solver: str, kind: str, time_limit: float) -> Row:
+def _trial(
+    problem: Problem, name: str, solver: str, options: Any, kind: str, time_limit: float
+) -> Row:
     try:
         if solver != BUILT_IN:
             find_solver(solver, kind, edited=False)
         builder = find_formulation(problem.form, name).build
         own = builder.__module__.startswith("vvsvr_pyomo.")
-        job = pickle.dumps((_portable(problem), name, None if own else builder, solver, time_limit))
+        job = pickle.dumps(
+            (_portable(problem), name, None if own else builder, solver, options, time_limit)
+        )
     except (VVSVRError, pickle.PicklingError, AttributeError) as error:
         return _failure(error)
     # Starting Python and building the model come on top of the solver's own time.
@@ -149,19 +155,19 @@ def _kill_with_children(process: subprocess.Popen[bytes]) -> None:
 
 def _work() -> None:
     """The other process: one job from standard input, its row to the file that is named."""
-    problem, name, builder, solver, time_limit = pickle.load(sys.stdin.buffer)
+    problem, name, builder, solver, options, time_limit = pickle.load(sys.stdin.buffer)
     if builder is not None:
         register_formulation(name, builder)
     try:
-        row = _measure(problem, name, solver, time_limit)
+        row = _measure(problem, name, solver, options, time_limit)
     except VVSVRError as error:
         row = _failure(error)
     Path(sys.argv[1]).write_bytes(pickle.dumps(row))
 
 
-def _measure(problem: Problem, name: str, solver: str, time_limit: float) -> Row:
+def _measure(problem: Problem, name: str, solver: str, options: Any, time_limit: float) -> Row:
     model = build(problem, name)
-    settings = Settings(polish=False, clock=Clock(time_limit))
+    settings = Settings.checked(1e-6, False, time_limit, options)
     result = solve_model(model, solver, settings)
     assert result.gap is not None and result.raw_gap is not None
     status, gap, message = result.status, max(result.gap, result.raw_gap), ""

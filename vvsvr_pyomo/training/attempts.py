@@ -1,14 +1,16 @@
 """Run a solver with one set of options after another, until its answer is good."""
 
+import time
 from collections.abc import Callable
 from typing import TypeVar
 
 from pyomo.environ import ConcreteModel
 
-from ..errors import LicenceLimitError, SolverError
+from ..errors import LicenceLimitError, SolverError, SolverUnavailableError
 from ..modeling.features import Features
 from ..modeling.readings import Readings, read_candidate
 from ..modeling.solvers.catalogue import Solver, alternatives
+from ..modeling.solvers.interfaces import own_time_limit
 from ..modeling.solvers.running import Run, patience, run
 from ..problems.form import StandardForm
 from .checking import Verdict, judge
@@ -33,13 +35,16 @@ def best_attempt(
     graded: list[tuple[float, Run, Outcome]] = []
     tried = []
     failure: SolverError | None = None
+    started = time.perf_counter()
     stalled_after = patience(solver, model, kind)
     for attempt in attempts:
         if (merged := facts.options | attempt | settings.options) in tried:
             continue
         tried.append(merged)
         seconds = clock.remaining if clock.limited else stalled_after
-        if clock.limited and attempt is not attempts[-1]:
+        if (own := own_time_limit(solver.given)) is not None:
+            seconds = min(own, clock.remaining)
+        elif clock.limited and attempt is not attempts[-1]:
             # Leave the next attempt a chance if this one stalls.
             seconds = min(seconds, max(stalled_after, 0.6 * seconds))
         try:
@@ -54,14 +59,14 @@ def best_attempt(
             )
         except SolverError as error:
             failure = failure or error
-            if isinstance(error, LicenceLimitError):
+            if isinstance(error, LicenceLimitError | SolverUnavailableError):
                 break
         else:
             score, outcome = grade(ran)
             if score <= settings.tol:
                 return ran, outcome
             graded.append((score, ran, outcome))
-        if clock.expired:
+        if clock.expired or (own is not None and time.perf_counter() - started >= own):
             break
     if graded:
         score, ran, outcome = min(graded, key=lambda entry: entry[0])
@@ -69,7 +74,7 @@ def best_attempt(
         asked_for = clock.limited or settings.options or solver.given or kind.startswith("MI")
         if ran.ending == "converged" or score < 0.5 or asked_for:
             return ran, outcome
-        failure = SolverError(f"{solver.name} could not finish: it reports {ran.message!r}.")
+        failure = SolverError(f"{solver.name} could not finish: it reports {ran.message}.")
     assert failure is not None
     raise type(failure)(f"{failure} {alternatives(kind, edited, facts.name)}") from failure
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._util.arrays import Array, nonzero_rows
+from .._util.clock import Clock
 from ..native.bias import loss_bias, zero_solution
 from ..native.solver import polished
 from ..problems.bias import margin_bias
@@ -39,7 +40,9 @@ class Verdict:
     final: Assessment
 
 
-def assess(form: StandardForm, candidate: Candidate, from_solver: bool = True) -> Assessment:
+def assess(
+    form: StandardForm, candidate: Candidate, from_solver: bool = True, clock: Clock | None = None
+) -> Assessment:
     """Estimate the bias by every route, and certify the best. A NaN bias stands for none."""
     evaluation = Evaluation(form, candidate)
     biased_errors = form.Y - evaluation.fitted
@@ -56,11 +59,13 @@ def assess(form: StandardForm, candidate: Candidate, from_solver: bool = True) -
     # A tie goes to the loss route, which is the middle of the interval for one output.
     losses["loss"] -= 1e-14 * scale
     bias = estimates[min(losses, key=losses.__getitem__)]
+    with (clock or Clock()).enforced():
+        certificate = evaluation.certificate(bias)
     return Assessment(
         replace(candidate, bias=bias),
         evaluation.errors(bias),
         estimates,
-        evaluation.certificate(bias),
+        certificate,
     )
 
 

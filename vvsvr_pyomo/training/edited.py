@@ -1,73 +1,84 @@
-"""Results of edited models. The certificate does not apply, so the rows themselves are checked."""
+"""Results of edited models: the function that the variables describe, with the evidence on it."""
 
-import math
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-from pyomo.environ import ConcreteModel, Constraint, Objective, Var, value
+from pyomo.environ import ConcreteModel, Constraint, Var
 
 from .._util.arrays import Array
-from ..modeling.building import Recipe, has_built_objective
-from ..modeling.readings import Readings, read_candidate, row_multipliers
-from ..modeling.solvers.running import Ending
+from ..errors import InputError, UnsupportedModelError
+from ..modeling.building import Recipe, balance_gives_bias
+from ..modeling.program import Program, bounds_of
+from ..modeling.readings import (
+    FUNCTION_VARIABLES,
+    entries_of,
+    groups_of,
+    paired,
+    read_candidate,
+    row_multipliers,
+)
+from ..modeling.solvers.running import Run
+from ..modeling.units import Units
 from ..problems.form import Candidate, StandardForm
 from .checking import assess
+from .optimality import beyond, check_point
 from .result import Result, by_user_row
+from .status import Evidence, decide_status
 
 
-@dataclass(frozen=True)
-class Audit:
-    """A model's own objective at a point, and the constraint that the point violates most."""
+@dataclass(frozen=True, eq=False)
+class Edits:
+    """What it takes to check the points of an edited model."""
 
-    objective: float
-    violation: float
-    where: str
-    built_objective: bool
+    program: Program
+    units: Units
+    multiplier_of: Callable[[dict[str, Array]], list[tuple[Any, float]]]  # pairs them with rows
+    has_balance: bool
+    balance_gives_bias: bool
 
     @classmethod
-    def of(
-        cls,
-        objective: float,
-        rows: Iterable[tuple[Any, float, float | None, float | None]],
-        integers: Iterable[tuple[Any, float]],
-        built_objective: bool,
-    ) -> "Audit":
-        """`rows` are (name, value, lower, upper), for constraints and variables alike."""
-        misses = [(_violation(number, low, high), name) for name, number, low, high in rows]
-        misses += [(abs(number - round(number)), name) for name, number in integers]
-        violation, where = max(misses, key=lambda miss: miss[0], default=(0.0, ""))
-        return cls(objective, violation, str(where), built_objective)
+    def of(cls, model: ConcreteModel, recipe: Recipe) -> "Edits":
+        """Refuses a model whose point could not be checked, or read as a function."""
+        program = Program.of(model)
+        used = {id(x.parent_component()) for x in (*program.variables, *program.fixed)}
+        for name in sorted(recipe.built & FUNCTION_VARIABLES):
+            if model.component(name).ctype is Var and id(model.component(name)) not in used:
+                raise UnsupportedModelError(
+                    f"no row or objective uses the built variable {name}, so the fitted function "
+                    "cannot be read. Has a transformation put other variables in its place?"
+                )
+        variables = groups_of(model, Var), entries_of(model, Var)
+        units = Units.of(program, recipe.problem.form, *variables, recipe.built)
+        has_balance = "balance" in recipe.built and any(
+            row.active for row in model.balance.values()
+        )
+        multipliers = partial(paired, model, Constraint)
+        return cls(program, units, multipliers, has_balance, balance_gives_bias(model))
+
+    def refuse_impossible_values(self) -> None:
+        """Solvers never see a fixed variable, and so not its bounds either."""
+        fixed = self.program.fixed
+        levels = np.array([x.value for x in fixed], dtype=float)
+        for k in np.flatnonzero(beyond(levels, bounds_of(fixed)) > 1e-6 * np.abs(levels)):
+            raise InputError(
+                f"{fixed[k].name} is fixed at {levels[k]:g}, outside {fixed[k].bounds}"
+            )
+
+    def check(self, ran: Run, tol: float) -> tuple[float, Evidence]:
+        """The objective and the evidence. The run's values must be on the model."""
+        by_row = {id(row): number for row, number in self.multiplier_of(ran.readings.duals)}
+        multipliers = np.array([by_row.get(id(row)) for row in self.program.rows], dtype=float)
+        objective, evidence = check_point(self.program, self.units, multipliers, ran.bound, tol)
+        return objective, replace(evidence, out_of_time=ran.ending == "time_limit")
 
 
-def _violation(number: float, lower: float | None, upper: float | None) -> float:
-    """Absolute, until the bound is so large that this would ask for ten digits."""
-    if math.isnan(number):
-        return math.inf
-    sides = ((bound, sign) for bound, sign in ((lower, 1), (upper, -1)) if bound is not None)
-    return max([0.0, *(sign * (b - number) / max(1, 1e-4 * abs(b)) for b, sign in sides)])
-
-
-def audit_model(model: ConcreteModel) -> Audit:
-    def number(expression: Any) -> float:
-        found = value(expression, exception=False)
-        return math.nan if found is None or isinstance(found, complex) else float(found)
-
-    (objective,) = model.component_data_objects(Objective, active=True)
-    variables = [x for x in model.component_data_objects(Var) if x.value is not None]
-    constraints = model.component_data_objects(Constraint, active=True)
-    rows = [(row, number(row.body), row.lb, row.ub) for row in constraints]
-    rows += [(x, x.value, x.lb, x.ub) for x in variables if not x.fixed]
-    integers = [(x, x.value) for x in variables if x.is_integer()]
-    return Audit.of(number(objective), rows, integers, has_built_objective(model))
-
-
-def edited_result(
-    recipe: Recipe, readings: Readings, audit: Audit, ending: Ending, tol: float, **details: Any
-) -> Result:
+def edited_result(recipe: Recipe, ran: Run, edits: Edits, tol: float, **details: Any) -> Result:
     """The function that the model's variables describe, exactly as the solver left it."""
     problem, form = recipe.problem, recipe.problem.form
+    readings = ran.readings.of_components(recipe.built)
     point = read_candidate(readings, form, recipe.factor)
     extra = None
     if "W" in readings.values and recipe.factor is not None:
@@ -82,8 +93,8 @@ def edited_result(
     else:
         coef = _without_noise(form, point.coef)
         point = replace(point, coef=coef)
-        if "b" not in readings.values and not audit.built_objective:
-            point = replace(point, bias=np.full(form.n_outputs, np.nan))
+        if "b" not in readings.values:
+            point = replace(point, bias=_bias_of_dual(point.bias, edits))
         if np.isnan(point.bias).any():
             point = replace(point, bias=assess(form, point).bias_estimates["loss"])
             estimates = {"loss": point.bias}
@@ -91,35 +102,51 @@ def edited_result(
             estimates = {"multiplier": point.bias}
         errors = form.Y - point.bias - form.gram.times(coef)
 
-    status, message = "optimal", ""
-    if audit.violation > tol:
-        status, message = "inaccurate", f"{audit.where} is violated by {audit.violation:.1e}."
-    elif ending != "converged":
-        status, message = "inaccurate", f"{details['solver']} stopped before it proved an optimum."
+    objective, evidence = edits.check(ran, tol)
+    status = decide_status(evidence, tol)
     return Result(
         problem=problem,
-        status="time_limit" if ending == "time_limit" else status,
-        message=message,
-        objective=audit.objective,
+        status=status,
+        message="" if status == "optimal" else _explain(evidence, tol, details["solver"]),
+        objective=objective,
         lower_bound=None,
         gap=None,
         raw_gap=None,
         coef=by_user_row(problem, coef[: form.n_rows]),
-        bias=point.bias,
-        bias_estimates=estimates,
+        bias=problem.stated_bias(coef, point.bias, extra),
+        bias_estimates={k: problem.stated_bias(coef, b, extra) for k, b in estimates.items()},
         predictor=problem.predictor(coef, point.bias, extra),
         edited=True,
         _point=point,
         _errors=errors,
+        _evidence=evidence,
         **details,
     )
 
 
+def _bias_of_dual(multiplier: Array, edits: Edits) -> Array:
+    """NaN where it must come from the loss. A dual without `balance` is a fit without a bias."""
+    if not edits.has_balance:
+        return np.zeros(len(multiplier))
+    return multiplier if edits.balance_gives_bias else np.full(len(multiplier), np.nan)
+
+
+def _explain(evidence: Evidence, tol: float, solver: str) -> str:
+    if evidence.violation > tol:
+        return f"{evidence.where} is violated by {evidence.violation:.1e} of its size."
+    if evidence.gap is None:
+        return (
+            "every constraint holds, but optimality cannot be checked without the solver's "
+            "multipliers (or with integers its bound)."
+        )
+    return f"the point from {solver} is only shown to be within {evidence.gap:.1e} of optimal."
+
+
 def _without_noise(form: StandardForm, coef: Array) -> Array:
-    """Zero the smallest rows, while together they move no prediction by 1e-7 of Y's spread."""
+    """Zero the smallest rows, while together they move no prediction by 1e-9 of Y's spread."""
     lengths = np.sqrt(form.gram.diagonal)
     effects = np.abs(coef).max(axis=1) * lengths * lengths.max()
-    order = np.argsort(effects)
+    order, spreads = np.argsort(effects), form.Y.std(axis=0)
     kept = np.ones(len(coef), bool)
-    kept[order] = np.cumsum(effects[order]) > 1e-7 * min(form.Y.std(axis=0).max(), 1)
+    kept[order] = np.cumsum(effects[order]) > 1e-9 * spreads[spreads > 0].min(initial=1)
     return coef * kept[:, None]

@@ -4,10 +4,9 @@ from typing import Any
 
 from pyomo.core.expr.calculus.derivatives import differentiate
 from pyomo.core.expr.symbol_map import SymbolMap
-from pyomo.environ import ConcreteModel, Constraint, NumericLabeler, Suffix, Var
+from pyomo.environ import ConcreteModel, Constraint, NumericLabeler, Objective, Suffix, Var
 from pyomo.opt import SolutionStatus, SolverResults, SolverStatus, TerminationCondition
 
-from ..errors import InputError
 from ..modeling.expressions import total
 from ..modeling.readings import Readings, paired
 from ..version import BUILT_IN
@@ -25,9 +24,7 @@ _ENDINGS = {
 def solve_for_pyomo(
     model: ConcreteModel, given: dict[str, Any], tee: bool, load_solutions: bool
 ) -> SolverResults:
-    if unknown := given.keys() - {"tol", "time_limit"}:
-        raise InputError(f"{BUILT_IN} has the options tol and time_limit, not {sorted(unknown)}")
-    result, readings = built_in_readings(model, Settings.checked(polish=True, **given))
+    result, readings = built_in_readings(model, Settings(options=given).with_options_of(None))
     if tee:
         print(result)
     results = _results(model, result, readings)
@@ -39,12 +36,16 @@ def solve_for_pyomo(
     return results
 
 
+def _objective(model: ConcreteModel) -> Any:
+    return next(model.component_data_objects(Objective, active=True))
+
+
 def _results(model: ConcreteModel, result: Result, readings: Readings) -> SolverResults:
     results = SolverResults()
     results.solver.name, results.solver.message = BUILT_IN, result.message or result.status
     results.solver.status, results.solver.termination_condition = _ENDINGS[result.status]
     results.solver.wallclock_time = result.timings["solve"] + result.timings["check"]
-    results.problem.sense = model.objective.sense
+    results.problem.sense = _objective(model).sense
     results.problem.lower_bound, results.problem.upper_bound = result.lower_bound, result.objective
     solution = results.solution.add()
     solution.status = SolutionStatus.optimal if result.status == "optimal" else SolutionStatus.other
@@ -59,7 +60,7 @@ def _results(model: ConcreteModel, result: Result, readings: Readings) -> Solver
 def _load_reduced_costs(model: ConcreteModel, readings: Readings) -> None:
     """The gradient of the Lagrangian at the loaded point."""
     rows = paired(model, Constraint, readings.duals)
-    lagrangian = model.objective.expr - total(number * row.body for row, number in rows if number)
+    lagrangian = _objective(model).expr - total(number * row.body for row, number in rows if number)
     variables = [x for x, _ in paired(model, Var, readings.values)]
     for x, slope in zip(variables, differentiate(lagrangian, wrt_list=variables)):
         model.rc[x] = slope

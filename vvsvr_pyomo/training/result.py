@@ -14,6 +14,7 @@ from ..problems.base import Problem
 from ..problems.form import Candidate
 from ..problems.kkt import conditions
 from .checking import Verdict
+from .status import Evidence, decide_status
 
 if TYPE_CHECKING:
     import pandas
@@ -41,6 +42,7 @@ class Result:
     message: str = ""
     _point: Candidate
     _errors: Array
+    _evidence: Evidence
 
     @cached_property
     def support(self) -> Indices:
@@ -86,24 +88,27 @@ def by_user_row(problem: Problem, values: Array) -> Array:
 
 
 def certified_result(
-    problem: Problem, verdict: Verdict, tol: float, late: bool = False, **details: Any
+    problem: Problem, verdict: Verdict, evidence: Evidence, tol: float, **details: Any
 ) -> Result:
-    """The result for an unedited problem. It is "optimal" only on the certificate's word."""
-    final = verdict.final
+    """The result for an unedited problem, whose evidence is a certificate's gap."""
+    final, status = verdict.final, decide_status(evidence, tol)
     certificate, point = final.certificate, final.candidate
     optimal = certificate.gap <= tol
-    details.setdefault("status", "optimal" if optimal else "time_limit" if late else "inaccurate")
-    if details["status"] in ("time_limit", "inaccurate"):
-        details["message"] = _explain(problem, verdict, tol, late, details["solver"])
+    if status not in ("optimal", "heuristic"):
+        details["message"] = _explain(problem, evidence, tol, details["solver"])
     return Result(
         problem=problem,
+        status=status,
+        _evidence=evidence,
         objective=certificate.objective if optimal else certificate.plain_objective,
         lower_bound=certificate.lower_bound,
         gap=certificate.gap,
         raw_gap=verdict.raw.gap,
         coef=by_user_row(problem, point.coef),
-        bias=point.bias,
-        bias_estimates=final.bias_estimates,
+        bias=problem.stated_bias(point.coef, point.bias),
+        bias_estimates={
+            k: problem.stated_bias(point.coef, b) for k, b in final.bias_estimates.items()
+        },
         predictor=problem.predictor(point.coef, point.bias),
         _point=point,
         _errors=final.errors,
@@ -111,8 +116,8 @@ def certified_result(
     )
 
 
-def _explain(problem: Problem, verdict: Verdict, tol: float, late: bool, solver: str) -> str:
-    if late:
+def _explain(problem: Problem, evidence: Evidence, tol: float, solver: str) -> str:
+    if evidence.out_of_time:
         advice = "Allow more time with time_limit."
     elif solver != "vvsvr":
         advice = "Try vv.fit(problem), which rescales the problem, or another solver."
@@ -120,11 +125,11 @@ def _explain(problem: Problem, verdict: Verdict, tol: float, late: bool, solver:
         advice = "Double precision may not allow more; try standardize=True or a smaller C."
     else:
         advice = "Double precision may not allow more; try a smaller C."
-    return f"{solver} reached a gap of {verdict.final.gap:.1e}, not {tol:g}. {advice}"
+    return f"{solver} reached a gap of {evidence.gap:.1e}, not {tol:g}. {advice}"
 
 
 def warned(result: Result) -> Result:
     """The result, with a warning at the user's call if its status calls for one."""
-    if result.status in ("time_limit", "inaccurate"):
-        warnings.warn(f"{result.status}: {result.message}", AccuracyWarning, stacklevel=3)
+    if result.status not in ("optimal", "heuristic"):
+        warnings.warn(f"{result.status}: {result.message}", AccuracyWarning, stacklevel=4)
     return result

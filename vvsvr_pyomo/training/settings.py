@@ -1,12 +1,13 @@
 """The keywords that `solve`, `fit` and `extract` share, checked once."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .._util.arrays import as_number
-from .._util.resources import Clock
+from .._util.clock import Clock
 from ..errors import InputError
+from ..version import BUILT_IN
 
 
 @dataclass(frozen=True)
@@ -33,3 +34,16 @@ class Settings:
             raise InputError(f"options must be a dict of the solver's options, not {options!r}")
         clock = Clock(time_limit, None if progress is None else bool(progress))
         return cls(as_number(tol, "tol", strict=True), polish, tee, dict(options or {}), clock)
+
+    def with_options_of(self, built_in: Any) -> "Settings":
+        """For the built-in solver, whose options are `tol` and `time_limit`, on its object too."""
+        options = dict(getattr(built_in, "options", {})) | self.options
+        if unknown := options.keys() - {"tol", "time_limit"}:
+            raise InputError(
+                f"{BUILT_IN} has the options tol and time_limit, not {sorted(unknown)}"
+            )
+        if (limit := options.get("time_limit")) is not None:
+            self.clock.shorten(as_number(limit, "time_limit", strict=True))
+        return replace(
+            self, tol=as_number(options.get("tol", self.tol), "tol", strict=True), options={}
+        )

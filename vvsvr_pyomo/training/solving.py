@@ -2,31 +2,37 @@
 
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from pyomo.environ import ConcreteModel, Constraint, Var
 
 from .._util.arrays import Array
-from .._util.resources import one_blas_thread
+from .._util.memory import within_memory
+from .._util.threads import one_blas_thread
 from ..errors import InputError, SolverError, SolverUnavailableError, UnsupportedModelError
 from ..modeling.building import Recipe, is_edited, recipe_of
-from ..modeling.readings import Group, Optimum, Readings, members
+from ..modeling.readings import Group, Optimum, Readings, groups_of
 from ..modeling.registry import find_formulation
+from ..modeling.rescaled import Rescaled
 from ..modeling.solvers.catalogue import Solver, alternatives, capable, find_solver, is_built_in
 from ..modeling.solvers.kinds import describe, model_kind
-from ..modeling.solvers.running import Ending, Run, load_readings, read_model
+from ..modeling.solvers.running import Run, load_readings, read_model
 from ..version import BUILT_IN
 from .attempts import best_attempt, judge_readings
-from .edited import Audit, audit_model, edited_result
+from .edited import Edits, edited_result
 from .fitting import fit_built_in
 from .result import Result, by_user_row, certified_result, warned
 from .settings import Settings
+from .status import Evidence
 
 # Past this many coefficients the built-in solver is the default; general solvers take minutes.
 SMALL_MODEL = 600
 
 
+@within_memory()
 def solve(
     model: ConcreteModel,
     solver: Any = None,
@@ -49,12 +55,16 @@ def solve(
 
 def solve_model(model: ConcreteModel, solver: Any, settings: Settings) -> Result:
     if is_built_in(solver):
-        return _solve_built_in(model, settings)
-    recipe, edited = recipe_of(model), is_edited(model)
+        return _solve_built_in(model, settings.with_options_of(solver))
+    recipe = recipe_of(model)
     with one_blas_thread():
-        job = _Job(model, recipe, edited, model_kind(model, recipe, edited), settings)
+        edits = Edits.of(model, recipe) if is_edited(model) else None
+        if edits:
+            edits.refuse_impossible_values()
+        kind = edits.program.kind if edits else model_kind(model, recipe, False)
+        job = _Job(model, recipe, edits, kind, settings)
         if solver is not None:
-            return job.solve_with(find_solver(solver, job.kind, edited))
+            return job.loaded(*job.solve_with(find_solver(solver, kind, bool(edits))))
         if settings.options:
             raise InputError("options belong to one solver; name it in solver=")
         return job.solve_with_any()
@@ -64,23 +74,24 @@ def solve_model(model: ConcreteModel, solver: Any, settings: Settings) -> Result
 class _Job:
     model: ConcreteModel
     recipe: Recipe
-    edited: bool
+    edits: Edits | None
     kind: str
     settings: Settings
 
     def solve_with_any(self) -> Result:
         """Try the installed solvers in turn; for an unedited model, end with the built-in one."""
-        result, failures = None, []
+        outcomes, failures = [], []
         for solver in self._default_solvers():
             try:
-                result = self.solve_with(solver)
+                outcomes.append(self.solve_with(solver))
             except SolverError as error:
                 failures.append(error)
-            if self.settings.clock.expired or (result and result.status == "optimal"):
+            optimal = bool(outcomes) and outcomes[-1][1].status == "optimal"
+            if finished := optimal or self.settings.clock.expired:
                 break
-        if result and (self.edited or result.status == "optimal" or self.settings.clock.expired):
-            return result
-        if not self.edited:
+        if outcomes and (self.edits or finished):
+            return self.loaded(*min(outcomes, key=self._rank))
+        if not self.edits:
             return _solve_built_in(self.model, self.settings)
         if failures:
             raise failures[0]
@@ -90,35 +101,66 @@ class _Job:
         )
 
     def _default_solvers(self) -> Iterator[Solver]:
-        if self.edited:
+        if self.edits:
             yield from capable(self.kind, first="ipopt")
         elif self.recipe.problem.form.Y.size <= SMALL_MODEL:
             first = "highs" if self.recipe.formulation.startswith("dual") else "ipopt"
             yield from capable(self.kind, first, only=("highs", "ipopt"))
 
-    def solve_with(self, solver: Solver) -> Result:
+    def solve_with(self, solver: Solver) -> tuple[Run, Result]:
+        """An edited model gets a rescaled copy: at once if its units are extreme, else in need."""
+        if not self.edits:
+            return self._attempt(solver, None)
+        outcomes = [self._attempt(solver, None)] if self.edits.units.are_moderate else []
+        retry = not (self.settings.options or solver.given or self.settings.clock.expired)
+        if not outcomes:
+            outcomes.append(self._attempt(solver, self._rescaled))
+        elif retry and outcomes[0][1].status == "inaccurate":
+            with suppress(SolverError):
+                outcomes.append(self._attempt(solver, self._rescaled))
+        ran, result = min(outcomes, key=self._rank)
+        if result.status != "optimal":
+            others = alternatives(self.kind, True, solver.facts.name)
+            result = replace(result, message=f"{result.message} {others}")
+        return ran, result
+
+    @cached_property
+    def _rescaled(self) -> Rescaled:
+        assert self.edits
+        return Rescaled(self.model, self.edits.program, self.edits.units)
+
+    def _attempt(self, solver: Solver, copy: Rescaled | None) -> tuple[Run, Result]:
         model, settings = self.model, self.settings
         started, checking, groups = time.perf_counter(), 0.0, _groups(model)
 
-        def grade(ran: Run) -> tuple[float, Result]:
+        def grade(ran: Run) -> tuple[float, tuple[Run, Result]]:
             nonlocal checking
             before = time.perf_counter()
-            audit = audit_model(model) if self.edited else None
-            result = result_of(
-                self.recipe, ran.readings, groups, audit, ran.ending, settings, solver.name
-            )
+            if copy:
+                load_readings(model, (ran := copy.restored(ran)).readings)
+            result = result_of(self.recipe, ran, groups, self.edits, settings, solver.name)
             checking += time.perf_counter() - before
-            if audit is None:
-                return result.gap or 0.0, result
-            return audit.violation + (ran.ending != "converged"), result
+            return _shortfall(ran, result._evidence), (ran, result)
 
-        ran, result = best_attempt(model, solver, self.kind, settings, grade, self.edited)
-        load_readings(model, ran.readings)  # the best attempt need not have been the last
-        if result.status != "optimal" and self.edited:
-            others = alternatives(self.kind, True, solver.facts.name)
-            result = replace(result, message=f"{result.message} {others}")
+        target = copy.model if copy else model
+        ran, result = best_attempt(target, solver, self.kind, settings, grade, bool(self.edits))[1]
         result.timings.update(solve=time.perf_counter() - started - checking, check=checking)
+        return ran, result
+
+    def _rank(self, outcome: tuple[Run, Result]) -> tuple[bool, bool, float]:
+        ran, result = outcome
+        infeasible = result._evidence.violation > self.settings.tol
+        return result.status != "optimal", infeasible, _shortfall(ran, result._evidence)
+
+    def loaded(self, ran: Run, result: Result) -> Result:
+        load_readings(self.model, ran.readings)  # the best attempt need not have been the last
         return result
+
+
+def _shortfall(ran: Run, evidence: Evidence) -> float:
+    """By which attempts are compared. Where no gap is known, a solver's ending must do."""
+    gap = float(ran.ending != "converged") if evidence.gap is None else evidence.gap
+    return max(evidence.violation, gap)
 
 
 def _solve_built_in(model: ConcreteModel, settings: Settings) -> Result:
@@ -144,8 +186,8 @@ def built_in_readings(model: ConcreteModel, settings: Settings) -> tuple[Result,
     def shaped(arrays: dict[str, Array], ctype: type) -> dict[str, Array]:
         return {
             group.name: arrays[group.name].reshape(group.shape)
-            for group, _ in members(model, ctype)
-            if group.name in arrays
+            for group in groups_of(model, ctype)
+            if group.name in arrays.keys() & recipe.built
         }
 
     readings = Readings(shaped(known.values, Var), shaped(known.duals, Constraint))
@@ -153,48 +195,46 @@ def built_in_readings(model: ConcreteModel, settings: Settings) -> tuple[Result,
     return replace(result, duals=_by_user_rows(recipe, readings.duals, groups)), readings
 
 
+@within_memory()
 def extract(model: ConcreteModel, *, tol: float = 1e-6, polish: bool = True) -> Result:
     """A checked result from a model that you have solved yourself.
 
-    Its multipliers are used if the model has a `dual` suffix. An edited model can only be
-    checked for feasibility: that its point is optimal is your solver's word.
+    Its multipliers are used if the model has a `dual` suffix. Without them, or with integers,
+    an edited model's point can be shown to be "feasible" at most.
     """
     settings, recipe = Settings.checked(tol, polish), recipe_of(model)
     with one_blas_thread():
-        readings = read_model(model)
-        audit = audit_model(model) if is_edited(model) else None
-        result = result_of(
-            recipe, readings, _groups(model), audit, "converged", settings, "external"
-        )
+        ran = Run("converged", "", read_model(model))
+        edits = Edits.of(model, recipe) if is_edited(model) else None
+        result = result_of(recipe, ran, _groups(model), edits, settings, "external")
     return warned(result)
 
 
 def result_of(
     recipe: Recipe,
-    readings: Readings,
+    ran: Run,
     groups: list[Group],
-    audit: Audit | None,
-    ending: Ending,
+    edits: Edits | None,
     settings: Settings,
     solver: str,
 ) -> Result:
-    """The result for what a solver returned. Only an edited model has an `audit`."""
+    """The result for what a solver returned."""
     details: dict[str, Any] = {
         "solver": solver,
         "timings": {"build": recipe.seconds},
-        "duals": _by_user_rows(recipe, readings.duals, groups),
-        "reduced_costs": _by_user_rows(recipe, readings.reduced_costs, groups),
+        "duals": _by_user_rows(recipe, ran.readings.duals, groups),
+        "reduced_costs": _by_user_rows(recipe, ran.readings.reduced_costs, groups),
     }
-    if audit is not None:
-        return edited_result(recipe, readings, audit, ending, settings.tol, **details)
-    form = recipe.problem.form
-    verdict = judge_readings(readings, form, recipe.factor, settings, ending == "converged")
-    late = ending == "time_limit"
-    return certified_result(recipe.problem, verdict, settings.tol, late, **details)
+    if edits:
+        return edited_result(recipe, ran, edits, settings.tol, **details)
+    form, readings = recipe.problem.form, ran.readings.of_components(recipe.built)
+    verdict = judge_readings(readings, form, recipe.factor, settings, ran.ending == "converged")
+    evidence = Evidence(verdict.final.gap, out_of_time=ran.ending == "time_limit")
+    return certified_result(recipe.problem, verdict, evidence, settings.tol, **details)
 
 
 def _groups(model: ConcreteModel) -> list[Group]:
-    return [group for ctype in (Var, Constraint) for group, _ in members(model, ctype)]
+    return groups_of(model, Var) + groups_of(model, Constraint)
 
 
 def _by_user_rows(

@@ -9,16 +9,19 @@ from pyomo.environ import ConcreteModel, Constraint, Objective, Var
 
 from ..._util.atomic import PathLike, replacing
 from ..._util.documents import canonical, digest
+from ..._util.memory import within_memory
 from ...errors import InputError, UnsupportedModelError
 from ..building import is_edited, recipe_of
+from ..readings import entries_of
 from ..solvers import kinds
 from ..solvers.catalogue import silenced
-from .companion import FORMAT, companion_path, describe, entries
+from .companion import FORMAT, companion_path, describe
 from .writers import write_named, write_nl
 
 SUFFIXES = (".lp", ".mps", ".nl")
 
 
+@within_memory()
 def export(model: ConcreteModel, path: PathLike) -> Path:
     """Write the model as .lp, .mps or .nl, by the suffix of `path`, and return that path.
 
@@ -38,7 +41,7 @@ def export(model: ConcreteModel, path: PathLike) -> Path:
         def temporary(target: Path) -> Path:
             return files.enter_context(replacing(target))
 
-        content, variables = describe(model, recipe, edited), entries(model, Var)
+        content, variables = describe(model, recipe, edited), entries_of(model, Var)
         mark = digest(canonical(content))[:8]
         if suffix == ".nl":
             written = write_nl(model, temporary(path), variables, mark)
@@ -52,10 +55,16 @@ def export(model: ConcreteModel, path: PathLike) -> Path:
         content |= {
             "positional": suffix == ".nl",
             "columns": _places(written.columns, variables),
-            "rows": _places(written.rows, entries(model, Constraint)),
+            "rows": _places(written.rows, entries_of(model, Constraint)),
         }
         temporary(companion_path(path)).write_text(FORMAT.text(content), encoding="utf-8")
     return path
+
+
+def exported_files(path: PathLike) -> list[Path]:
+    """Everything that `export` writes for this path."""
+    names = (".col", ".row") if Path(path).suffix.lower() == ".nl" else ()
+    return [Path(path), companion_path(path), *map(Path(path).with_suffix, names)]
 
 
 def _last_variable(model: ConcreteModel) -> Any:

@@ -3,28 +3,28 @@
 A formula is a number, ["linear", coefficients, variables], or [operation, formula, ...].
 """
 
-import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import pyomo.environ
 from pyomo.core.expr import LinearExpression, MonomialTermExpression
 from pyomo.environ import value
 
-from ..._util.arrays import Array
 from ...errors import UnsupportedModelError
+from ..expressions import Expr, dot, total
 
 Formula = Any
 
 _FUNCTIONS = "exp log log10 sqrt sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh"
-_OPERATIONS: dict[str, Callable[..., float]] = {
-    "sum": lambda *terms: math.fsum(terms),
+_OPERATIONS: dict[str, Callable[..., Expr]] = {
+    "sum": lambda *terms: total(terms),
     "prod": operator.mul,
     "div": operator.truediv,
     "neg": operator.neg,
-    "pow": math.pow,
+    "pow": operator.pow,
     "abs": abs,
-    **{name: getattr(math, name) for name in [*_FUNCTIONS.split(), "ceil", "floor"]},
+    **{name: getattr(pyomo.environ, name) for name in [*_FUNCTIONS.split(), "ceil", "floor"]},
 }
 
 
@@ -47,17 +47,10 @@ def to_formula(node: Any, places: dict[int, int]) -> Formula:
     return [name, *(to_formula(argument, places) for argument in node.args)]
 
 
-def evaluate(formula: Formula, values: Array) -> float:
-    """NaN where the formula is undefined."""
+def to_expression(formula: Formula, variables: list[Any]) -> Expr:
     if not isinstance(formula, list):
         return float(formula)
     name, *arguments = formula
     if name == "linear":
-        return float(values[arguments[1]] @ arguments[0])
-    numbers = [evaluate(argument, values) for argument in arguments]
-    if name == "pow" and -1e-6 < numbers[0] < 0 and not numbers[1].is_integer():
-        numbers[0] = 0.0  # solvers relax a bound at zero by a hair
-    try:
-        return _OPERATIONS[name](*numbers)
-    except (ValueError, ArithmeticError):
-        return math.nan
+        return dot(list(map(float, arguments[0])), [variables[k] for k in arguments[1]])
+    return _OPERATIONS[name](*(to_expression(argument, variables) for argument in arguments))

@@ -86,7 +86,7 @@ def _highs(lines: Iterator[str]) -> Solution:
 
 
 def _gurobi(lines: Iterator[str]) -> Solution:
-    # The file does not say how the solve ended; the certificate will.
+    # The file does not say how the solve ended; our own checks will.
     entries = [line for line in lines if not line.startswith("#")]
     return Solution("gurobi", "converged", _pairs(iter(entries), len(entries)))
 

@@ -17,6 +17,7 @@ from ...errors import InputError, SolverUnavailableError, UnsupportedModelError
 from ...version import BUILT_IN
 from ..guard import pyomo_section
 from .facts import SOLVERS, SolverFacts, facts_for
+from .interfaces import interface_of, with_legacy_api
 from .kinds import describe
 
 if TYPE_CHECKING:
@@ -66,9 +67,10 @@ def _is_available(solver: Any) -> bool:
 def _first_installed(interfaces: tuple[str, ...]) -> str | None:
     with silenced():
         for interface in interfaces:
-            if interface in SolverFactory or shutil.which(interface):
+            first, _, subsolver = interface.partition(":")
+            if first in SolverFactory or shutil.which(first):
                 # Pyomo remembers where it looked for an executable, and PATH may have changed.
-                Executable(interface).rehash()
+                Executable(subsolver or first).rehash()
                 if _is_available(SolverFactory(interface)):
                     return interface
     return None
@@ -91,16 +93,18 @@ def find_solver(solver: Any, kind: str, edited: bool) -> Solver:
         found = Solver(solver, facts, _first_installed(interfaces))
         usable = found.interface is not None
     elif callable(getattr(solver, "solve", None)):
-        name = str(getattr(solver, "name", None) or type(solver).__mro__[2].__name__).lower()
-        facts = facts_for(name)
-        found = Solver(facts.name, facts, given=solver)
+        facts = facts_for(interface_of(solver))
         with silenced():
-            usable = _is_available(solver)
+            found = Solver(facts.name, facts, given=with_legacy_api(solver))
+            usable = _is_available(found.given)
     else:
         raise InputError(f"solver must be a name or a Pyomo solver object, not {solver!r}")
     found.check_takes(kind, edited)
     if not usable:
-        known = facts in SOLVERS or found.name in SolverFactory
+        known = (
+            facts.name in (own.name for own in SOLVERS)
+            or found.name.partition(":")[0] in SolverFactory
+        )
         fault = f"is not installed ({facts.install})" if known else "is unknown to Pyomo"
         raise SolverUnavailableError(
             f"solver {found.name!r} {fault}. {alternatives(kind, edited, facts.name)}"

@@ -1,10 +1,12 @@
 """The one table of what each solver takes and needs. docs/solvers.md gives the reasons."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 Options = dict[str, Any]
 
+LINEAR = ("LP", "MILP")
 CONVEX = ("LP", "QP", "QCP")
 CONTINUOUS = (*CONVEX, "NLP")
 CONVEX_MIXED = (*CONVEX, *(f"MI{kind}" for kind in CONVEX))
@@ -13,7 +15,11 @@ EVERYTHING = (*CONVEX_MIXED, "NLP", "MINLP")
 
 @dataclass(frozen=True)
 class SolverFacts:
-    """`interfaces` are Pyomo's names, best first. `attempts` are tried until one is certified."""
+    """`interfaces` are Pyomo's names, best first. `attempts` are tried until one is certified.
+
+    `other_interfaces` are used when they are named, and say what they take if that differs. The
+    two functions ask the maker's own model object what Pyomo's older interfaces do not pass on.
+    """
 
     name: str
     interfaces: tuple[str, ...]
@@ -27,6 +33,11 @@ class SolverFacts:
     patience: float = 120  # seconds for a small model, where the user sets no limit
     gram: str = "auto"  # how `fit` writes K for it
     free_edition: str = ""
+    other_interfaces: dict[str, tuple[str, ...] | None] = field(default_factory=dict)
+    gap_option: str | None = None
+    always_proves_bound: bool = False  # it branches on continuous models too
+    was_interrupted: Callable[[Any], bool] | None = None
+    proved_bound: Callable[[Any], float] | None = None
 
 
 SOLVERS = (
@@ -44,6 +55,9 @@ SOLVERS = (
             {"solver": "qpasm", "qp_regularization_value": 1e-7},
         ),
         patience=8,
+        integer_options={"mip_rel_gap": 1e-7, "mip_abs_gap": 0.0},
+        other_interfaces={"appsi_highs": LINEAR},
+        gap_option="mip_rel_gap",
     ),
     SolverFacts(
         "ipopt",
@@ -58,6 +72,7 @@ SOLVERS = (
             {"mu_strategy": "monotone", "tol": 1e-17, "max_iter": 300},
         ),
         suffixes=("dual", "ipopt_zL_out", "ipopt_zU_out"),
+        other_interfaces=dict.fromkeys(("ipopt_v2", "appsi_ipopt", "cyipopt")),
     ),
     SolverFacts(
         "gurobi",
@@ -67,7 +82,15 @@ SOLVERS = (
         "TimeLimit",
         {"NonConvex": 0, "QCPDual": 1, "BarConvTol": 1e-10, "BarQCPConvTol": 1e-9},
         attempts=({}, {"BarQCPConvTol": 1e-6, "BarHomogeneous": 1, "NumericFocus": 2}),
-        integer_options={"IntFeasTol": 1e-9, "MIPGap": 1e-6},
+        integer_options={"IntFeasTol": 1e-9, "MIPGap": 1e-7},
+        other_interfaces={
+            **dict.fromkeys(("gurobi_persistent", "gurobi_persistent_v2", "appsi_gurobi")),
+            "gurobi_direct_v2": LINEAR,
+            "gurobi_direct_minlp": EVERYTHING,
+        },
+        gap_option="MIPGap",
+        was_interrupted=lambda model: model.Status == 11,
+        proved_bound=lambda model: model.ObjBound,
         free_edition="200 variables",
     ),
     SolverFacts(
@@ -78,7 +101,15 @@ SOLVERS = (
         "timelimit",
         {"barrier_convergetol": 1e-10, "barrier_qcpconvergetol": 1e-9},
         attempts=({}, {"barrier_convergetol": 1e-8, "barrier_qcpconvergetol": 1e-7}),
-        integer_options={"mip_tolerances_integrality": 0, "mip_tolerances_mipgap": 1e-6},
+        integer_options={
+            "mip_tolerances_integrality": 0,
+            "mip_tolerances_mipgap": 1e-7,
+            "mip_tolerances_absmipgap": 0,
+        },
+        other_interfaces=dict.fromkeys(("cplex_persistent", "appsi_cplex")),
+        gap_option="mip_tolerances_mipgap",
+        was_interrupted=lambda model: model.solution.get_status() in (13, 113, 114),
+        proved_bound=lambda model: model.solution.MIP.get_best_objective(),
         free_edition="1,000 variables and 1,000 rows",
     ),
     SolverFacts(
@@ -87,7 +118,13 @@ SOLVERS = (
         CONVEX_MIXED,
         "pip install xpress",
         "timelimit",
-        integer_options={"miptol": 1e-9, "miprelstop": 1e-6},
+        attempts=(dict.fromkeys(("bargapstop", "barprimalstop", "bardualstop"), 1e-10), {}),
+        integer_options={"miptol": 1e-9, "miprelstop": 1e-7},
+        other_interfaces=dict.fromkeys(
+            ("xpress", "xpress_persistent", "xpress_direct_v2", "xpress_persistent_v2")
+        ),
+        gap_option="miprelstop",
+        proved_bound=lambda model: model.attributes.bestbound,
         free_edition="200 variables plus rows",
     ),
     SolverFacts(
@@ -101,6 +138,9 @@ SOLVERS = (
         suffixes=(),
         patience=30,
         gram="factored",
+        other_interfaces={"scip_persistent": None},
+        gap_option="limits/gap",
+        always_proves_bound=True,
     ),
     SolverFacts(
         "mosek",
@@ -108,6 +148,7 @@ SOLVERS = (
         CONVEX_MIXED,
         "pip install mosek, with a licence",
         "dparam.optimizer_max_time",
+        other_interfaces=dict.fromkeys(("mosek", "mosek_persistent")),
     ),
     SolverFacts(
         "knitro",
@@ -120,9 +161,14 @@ SOLVERS = (
 )
 
 
-def facts_for(name: str) -> SolverFacts:
-    """The facts behind a name such as "gurobi_persistent"; neutral ones for an unknown solver."""
+def facts_for(interface: str) -> SolverFacts:
+    """The facts of exactly this interface, or of x in "asl:x"; neutral ones for any other."""
+    own = interface.lower().removeprefix("asl:")
     for facts in SOLVERS:
-        if facts.name in name.lower():
-            return facts
-    return SolverFacts(name, (name,), EVERYTHING, f"install {name}", suffixes=("dual",))
+        if own in (facts.name, *facts.interfaces, *facts.other_interfaces):
+            if own == "gurobi_direct_minlp":
+                facts = replace(facts, options={})  # it is asked for to search globally
+            return replace(facts, takes=facts.other_interfaces.get(own) or facts.takes)
+    return SolverFacts(
+        interface, (interface,), EVERYTHING, f"install {interface}", suffixes=("dual",)
+    )

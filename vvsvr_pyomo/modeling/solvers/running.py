@@ -1,28 +1,38 @@
 """Run one solver once on one model, whatever its interface, and say how it ended."""
 
-import math
 import re
+import signal
 import subprocess
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from numbers import Real
+from threading import current_thread, main_thread
 from typing import Any, Literal
 
 import numpy as np
 from pyomo.common.tempfiles import TempfileManager
-from pyomo.environ import ConcreteModel, Constraint, SolverStatus, Suffix, Var
+from pyomo.environ import ConcreteModel, Constraint, SolverStatus, Suffix, Var, maximize
 
-from ...errors import LicenceLimitError, SolverError, TimeLimitError
+from ...errors import (
+    InputError,
+    LicenceLimitError,
+    SolverError,
+    SolverUnavailableError,
+    TimeLimitError,
+)
 from ..readings import Readings, gather, members, paired
 from .catalogue import Solver, silenced
-from .facts import Options
+from .facts import Options, SolverFacts
+from .interfaces import call
 
 Ending = Literal["converged", "time_limit", "stopped"]
 
 _CONVERGED = {"optimal", "locallyOptimal", "globallyOptimal"}
 _NO_POINT = {"infeasible", "unbounded", "infeasibleOrUnbounded", "invalidProblem"}
-_LICENCE = re.compile(r"size.limit|too many rows and columns|licen[sc]e|\b1016\b", re.IGNORECASE)
+_SIZE_LIMIT = re.compile(r"size.limit|too many rows and columns|Error +1016\b", re.IGNORECASE)
+_INTERRUPTED = re.compile(r"userInterrupt|TerminationCondition\.interrupted")
 # Some interfaces drop a good point when its multipliers are missing.
 _NO_DUALS = re.compile(
     r"attribute '(rc|pi|qcpi)'|no ?duals|dual values|reduced ?costs", re.IGNORECASE
@@ -37,6 +47,7 @@ class Run:
     ending: Ending
     message: str
     readings: Readings
+    bound: float | None = None  # on the objective, if a branch-and-bound search proved one
 
 
 def patience(solver: Solver, model: ConcreteModel, kind: str) -> float:
@@ -56,75 +67,115 @@ def run(
     duals: bool = True,
 ) -> Run:
     """Solve and load the point. The user's options, `theirs`, win over `ours`."""
-    facts = solver.facts
+    facts, started = solver.facts, time.perf_counter()
     if seconds <= 0:
         raise TimeLimitError(f"time_limit ran out before {solver.name} started.")
-    if facts.time_option:
-        ours = ours | {facts.time_option: math.ceil(seconds) if facts.name == "xpress" else seconds}
-    keywords: Options = {} if facts.time_option else {"timelimit": math.ceil(seconds)}
-    if facts.name == "ipopt" and solver.interface == "ipopt":
-        # Ipopt looks at its clock between iterations; Pyomo kills it if one never ends.
-        keywords["timelimit"] = 1.2 * seconds + 5
-    started = time.perf_counter()
     suffixes = facts.suffixes if duals and not kind.startswith("MI") else ()
-    with silenced(not tee), TempfileManager, _suffixes(model, suffixes):
+    with silenced(not tee), TempfileManager, _suffixes(model, suffixes), _hearing_ctrl_c():
+        instance = solver.instance()
         try:
-            with _with_options(solver.instance(), ours, theirs) as instance:
-                results = _solve(instance, model, solver.given is not None, tee=tee, **keywords)
+            results = call(instance, model, facts, (ours, theirs), seconds, tee)
         except subprocess.TimeoutExpired as error:
             raise TimeLimitError(
                 f"{solver.name} hung, and was killed at its time limit."
             ) from error
+        except (InputError, MemoryError):
+            raise
         except Exception as error:  # each interface raises its own, and its maker's
+            _pass_on_interrupt(instance, facts, None)
             if suffixes and _NO_DUALS.search(f"{error!r}"):
                 left = seconds - (time.perf_counter() - started)
                 return run(model, solver, kind, ours, theirs, left, tee, duals=False)
-            fault = LicenceLimitError if _LICENCE.search(str(error)) else SolverError
-            cause = "is past its licence's size" if fault is LicenceLimitError else "failed"
-            raise fault(f"{solver.name} {cause}: {str(error).strip().rstrip('.')}.") from error
+            raise _failure(solver, instance, error, theirs) from error
+        _pass_on_interrupt(instance, facts, results)
         condition = str(results.solver.termination_condition)
         late = condition == "maxTimeLimit" or time.perf_counter() - started >= seconds
         ending: Ending = (
             "converged" if condition in _CONVERGED else "time_limit" if late else "stopped"
         )
-        if condition in _NO_POINT or not len(results.solution) or not results.solution[0].variable:
+        report = _report(results)
+        loaded_itself = ending == "converged" and not len(results.solution)
+        has_point = loaded_itself or (len(results.solution) and results.solution[0].variable)
+        if condition in _NO_POINT or not has_point:
             if ending == "time_limit":
                 raise TimeLimitError(
                     f"{solver.name} had no solution after {seconds:.3g} s; time_limit allows more."
                 )
-            raise SolverError(f"{solver.name} gave no solution: it reports {condition!r}.")
-        results.solver.status = SolverStatus.ok  # or Pyomo refuses to load the point
-        model.solutions.load_from(results)
-        model.solutions.clear()  # it would keep deleted rows alive, and then break `clone`
+            raise SolverError(f"{solver.name} gave no solution: it reports {report}.")
+        if not loaded_itself:
+            results.solver.status = SolverStatus.ok  # or Pyomo refuses to load the point
+            model.solutions.load_from(results)
+            model.solutions.clear()  # it would keep deleted rows alive, and then break `clone`
         readings = read_model(model)
+        searched = kind.startswith("MI") or facts.always_proves_bound
+        bound = _proved_bound(instance, facts, results) if searched else None
     if any(np.abs(np.nan_to_num(array)).max() > 1e100 for array in readings.values.values()):
-        raise SolverError(f"{solver.name} diverged: it reports {condition!r}.")
-    return Run(ending, condition, readings)
+        raise SolverError(f"{solver.name} diverged: it reports {report}.")
+    return Run(ending, report, readings, bound)
 
 
-def _solve(instance: Any, model: ConcreteModel, reused: bool, **keywords: Any) -> Any:
-    # A persistent interface must be told its model; a used one would keep its spent time.
-    if hasattr(instance, "set_instance") and (reused or hasattr(instance, "has_instance")):
-        instance.set_instance(model)
-    return instance.solve(model, load_solutions=False, **keywords)
+def _ask_maker(instance: Any, question: Callable[[Any], Any] | None) -> Any:
+    """None if the interface holds no model of the maker's, or that has no answer."""
+    with suppress(Exception):  # each maker raises its own
+        return question and question(instance._solver_model)
+    return None
 
 
 @contextmanager
-def _with_options(instance: Any, ours: Options, theirs: Options) -> Iterator[Any]:
-    """Set options for one solve, beneath any that the user's solver object already has."""
-    before = dict(instance.options.items())
-    taken = {name.lower() for name in (*before, *theirs)}
-    added = {name: value for name, value in ours.items() if name.lower() not in taken} | theirs
+def _hearing_ctrl_c() -> Iterator[None]:
+    """HiGHS swallows the `KeyboardInterrupt` that its callbacks meet."""
+    handler, heard = signal.getsignal(signal.SIGINT), []
+    if handler is not signal.default_int_handler or current_thread() is not main_thread():
+        yield
+        return
+
+    def note(number: int, frame: Any) -> None:
+        heard.append(number)
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, note)
     try:
-        for name, value in added.items():
-            instance.options[name] = value
-        yield instance
+        yield
     finally:
-        for name in added:
-            if name in before:
-                instance.options[name] = before[name]
-            elif name in instance.options:
-                del instance.options[name]
+        signal.signal(signal.SIGINT, handler)
+        if heard:
+            raise KeyboardInterrupt from None
+
+
+def _pass_on_interrupt(instance: Any, facts: SolverFacts, results: Any) -> None:
+    """Several solvers catch Ctrl-C themselves, and return as if a limit had been reached."""
+    said = "" if results is None else _report(results)
+    if _INTERRUPTED.search(said) or _ask_maker(instance, facts.was_interrupted):
+        raise KeyboardInterrupt
+
+
+def _proved_bound(instance: Any, facts: SolverFacts, results: Any) -> float | None:
+    # For SOS sets, Pyomo's older interfaces give the objective itself as the bound.
+    bound = _ask_maker(instance, facts.proved_bound)
+    if bound is None:
+        problem = results.problem
+        bound = problem.upper_bound if problem.sense == maximize else problem.lower_bound
+    return float(bound) if isinstance(bound, Real) and abs(float(bound)) < 1e20 else None
+
+
+def _report(results: Any) -> str:
+    """How it ended, in Pyomo's word and in the solver's own."""
+    own = results.solver.get("Termination message", None) or results.solver.get("Message", None)
+    own = getattr(own, "value", own)
+    words = own.replace("\\x3a", ":").strip().rstrip(".") if isinstance(own, str) else ""
+    return f"{str(results.solver.termination_condition)!r}{f' ({words})' if words else ''}"
+
+
+def _failure(solver: Solver, instance: Any, error: Exception, options: Options) -> SolverError:
+    # An executable gives its reason only in its log.
+    log = [line.strip() for line in str(getattr(instance, "_log", None) or "").splitlines()]
+    reason = " ".join([str(error).strip().rstrip(".") + ".", *[line for line in log if line][-6:]])
+    if _SIZE_LIMIT.search(reason):
+        return LicenceLimitError(f"{solver.name} is past its licence's size: {reason}")
+    if re.search("licen[sc]e", str(error), re.IGNORECASE):
+        return SolverUnavailableError(f"{solver.name} has no valid licence: {reason}")
+    given = f" with the options {options}" if options else ""
+    return SolverError(f"{solver.name} failed{given}: {reason}")
 
 
 @contextmanager

@@ -87,7 +87,7 @@ def _expanded_errors(model: ConcreteModel, parts: Parts, beta: Sequence[Column])
     unknowns = [[*variables(beta[j]), model.b[j]] for j in parts.outputs]
     linear = combine_all(-2 * A.T @ Y, unknowns)
     return (
-        parts.hessian_form(A.T @ A, unknowns, model.C)
+        parts.hessian_form(A.T @ A, unknowns, model.C, with_bias=True)
         + model.C * linear
         + model.C * float((Y**2).sum())
     )

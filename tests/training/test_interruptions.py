@@ -131,3 +131,23 @@ def test_fits_in_parallel_threads():
         for result, objective in zip(pool.map(lambda job: vv.fit(*job), jobs), expected):
             assert_optimal(result, objective)
     assert (sys.stdout, threadpool_info()) == before
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("solver", ["scip", "gurobi", "cplex", "highs"])
+def test_ctrl_c_inside_a_solver_ends_the_call(solver):
+    """The model gets a market-split problem, which no solver finishes in minutes."""
+    code = """
+import os, subprocess, sys, numpy as np, pyomo.environ as pyo, vvsvr_pyomo as vv
+model = vv.build(vv.VVSVRProblem([0, 1, 2], [0, 1, 0]), "primal")
+vv.solve(model, sys.argv[1])
+model.pick, model.miss = pyo.Var(range(50), domain=pyo.Binary), pyo.Var(range(6), bounds=(0, None))
+model.split, picks = pyo.ConstraintList(), list(model.pick.values())
+for k, row in enumerate(np.random.default_rng(0).integers(100, size=(6, 50)).tolist()):
+    model.split.add(pyo.quicksum(np.multiply(row, picks)) + model.miss[k] == sum(row) // 2)
+model.objective.expr = sum(model.miss.values())
+subprocess.Popen(f"sleep 2; kill -INT {os.getpid()}", shell=True)
+try: print(vv.solve(model, sys.argv[1], time_limit=20).status)
+except KeyboardInterrupt: print("stopped")
+"""
+    assert python(code, solver, preexec_fn=_hear_ctrl_c).split()[-1] == "stopped"

@@ -1,7 +1,5 @@
 """Hard cases, whose optima come from separate primal and dual solves with CVXPY and Clarabel."""
 
-from contextlib import suppress
-
 import numpy as np
 import pytest
 from support import CASES, assert_optimal, case_problem, close, unwarned
@@ -33,9 +31,17 @@ def test_no_solver_is_ever_optimal_and_wrong(name, solver):
     problem = case_problem(case)
     runs = [(vv.fit, problem)]
     runs += [(vv.solve, vv.build(problem, model)) for model in vv.formulation_names(problem)]
+    answered = refused = 0
     for function, subject in runs:
-        with suppress(vv.SolverError), unwarned():
-            result = function(subject, solver, time_limit=1.5)
+        try:
+            with unwarned():
+                result = function(subject, solver, time_limit=1.5)
+        except (vv.UnsupportedModelError, vv.LicenceLimitError):
+            refused += 1
+        except vv.SolverError:
+            continue
+        else:
+            answered += 1
             if result.status == "optimal":
                 assert_optimal(result, case["objective"])
             elif "beyond-double" not in name:
@@ -44,3 +50,4 @@ def test_no_solver_is_ever_optimal_and_wrong(name, solver):
                     <= case["objective"] * (1 + 1e-6)
                     <= result.objective * (1 + 2e-6)
                 )
+    assert answered or refused == len(runs) or "beyond-double" in name

@@ -6,7 +6,7 @@ import numpy as np
 import pyomo.environ as pyo
 import pytest
 import truth
-from support import SMALL, close
+from support import SMALL, close, unwarned
 
 import vvsvr_pyomo as vv
 from vvsvr_pyomo import datasets
@@ -57,7 +57,8 @@ def test_an_edit_is_seen_and_kept(edit):
         )
         assert abs(result.objective - plain.objective) > 1e-3
         close(result.bias, [copy.b[0].value, copy.b[1].value], 0)
-    assert vv.extract(model).objective == result.objective
+    with unwarned():
+        assert vv.extract(model).objective == result.objective
     assert len(result.kkt()) == 14
 
 

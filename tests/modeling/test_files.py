@@ -5,7 +5,17 @@ import numpy as np
 import pyomo.environ as pyo
 import pytest
 from alone import solve_file
-from support import DATA, EXAMPLE_1, MODELS, SMALL, assert_optimal, close, python, small_problems
+from support import (
+    DATA,
+    EXAMPLE_1,
+    MODELS,
+    SMALL,
+    assert_optimal,
+    close,
+    python,
+    small_problems,
+    unwarned,
+)
 
 import vvsvr_pyomo as vv
 from vvsvr_pyomo import datasets
@@ -68,9 +78,12 @@ def test_an_edited_primal_round_trips(solver, suffix, tmp_path):
     )
     model.objective.expr += 2 * model.e + sum(model.naïve.values()) + 7
     path = vv.export(model, tmp_path / f"with spaces é{suffix}")
-    result, direct = vv.read_solution(path, solve_file(solver, path)[0]), vv.solve(model, "highs")
+    with unwarned():
+        result = vv.read_solution(path, solve_file(solver, path)[0])
+    direct = vv.solve(model, "highs")
     assert result.edited and result.bias[0] == 0.5
-    assert_optimal(result, direct.objective)
+    assert result.status == ("feasible" if solver == "gurobi" else "optimal")  # it writes no duals
+    assert result.objective == pytest.approx(direct.objective, rel=1e-6)
     close(result.predict(grid), direct.predict(grid), 1e-3)
 
 
@@ -84,8 +97,9 @@ def test_binaries_round_trip(suffix, tmp_path):
     )
     model.budget = pyo.Constraint(expr=sum(model.used.values()) <= 3)
     path = vv.export(model, tmp_path / f"model{suffix}")
-    result = vv.read_solution(path, solve_file("gurobi", path)[0])
-    assert_optimal(result, vv.solve(model, "gurobi").objective)
+    with pytest.warns(vv.AccuracyWarning, match="feasible"):
+        result = vv.read_solution(path, solve_file("gurobi", path)[0])
+    assert result.objective == pytest.approx(vv.solve(model, "gurobi").objective, rel=1e-6)
     assert len(result.support) == 3
 
 
@@ -121,7 +135,7 @@ def test_files_have_readable_names_and_a_versioned_companion(tmp_path):
     vv.export(vv.build(SMALL["p1"]), tmp_path / "dual.nl")
     assert "c_e_balance(1)_" in (tmp_path / "dual.lp").read_text()
     assert "Gamma(13_1)" in (tmp_path / "dual.col").read_text().split()
-    assert json.loads((tmp_path / "dual.lp.json").read_text())["version"] == 1
+    assert json.loads((tmp_path / "dual.lp.json").read_text())["version"] == 2
     assert len(list(tmp_path.iterdir())) == 6
 
 
@@ -153,3 +167,23 @@ def test_a_refused_export_leaves_nothing(kind, name, message, tmp_path):
     with pytest.raises(ValueError, match=message):
         vv.export(vv.build(SMALL[kind]), tmp_path / name)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("precomputed", [False, True])
+def test_a_companion_leaves_out_the_rows_of_weight_zero(precomputed, tmp_path):
+    problem = SMALL["p1"].replace(sample_weight=np.arange(14) != 5)
+    if precomputed:
+        problem = problem.replace(X=problem.kernel(problem.X, problem.X), kernel=vv.Precomputed())
+    path = vv.export(vv.build(problem), tmp_path / "a.lp")
+    text = (tmp_path / "a.lp.json").read_text()
+    assert repr(float(problem.Y[5, 0])) not in text and repr(float(problem.Y[4, 0])) in text
+    result, direct = vv.read_solution(path, solve_file("highs", path)[0]), vv.fit(problem)
+    close(result.coef, direct.coef, 1e-6)
+    close(result.predict(problem.X), direct.predict(problem.X), 1e-6)
+
+
+@pytest.mark.parametrize("name", ["export-v1-edited", "export-v2"])
+def test_stored_exports_of_edited_models_open(name):
+    result = vv.read_solution(DATA / f"{name}.lp", DATA / f"{name}.sol")
+    assert (result.status, result.edited) == ("optimal", True)
+    assert result.predict([0.0]) == pytest.approx(0.5, abs=1e-6)

@@ -1,0 +1,150 @@
+"""Feasibility and optimality of an edited model's point, recomputed from the model itself."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from .._util.arrays import Array
+from ..modeling.program import Cone, Program, bounds_of
+from ..modeling.units import Units, largest_terms
+from ..problems.certificate import ROUND_OFF
+from .status import Evidence
+
+# A row may miss by this share of its summed terms, times `tol`: no solver keeps more digits.
+CANCELLATION = 1e-4
+# An objective is measured against no less than this share of its unit, so that 0 can be optimal.
+LEAST_OBJECTIVE = 1e-3
+
+
+def check_point(
+    program: Program, units: Units, multipliers: Array, bound: float | None, tol: float
+) -> tuple[float, Evidence]:
+    """The objective at the variables' values, and the evidence on it.
+
+    `multipliers` has NaN for each row that the solver gave none for. `bound` is one that a
+    branch-and-bound search has proved on the objective.
+    """
+    given = program.point()
+    # Rounded first, or a binary at 1e-7 could hold a big-M row open.
+    point = np.where(program.integer, given.round(), given)
+    values, slopes = program.evaluate(point)
+    violation, where = max(_violations(program, units, given, point, values, slopes), key=_size)
+    objective = float(values[0])
+    varying = abs(objective - program.constants[0])
+    size = max(min(abs(objective), varying), LEAST_OBJECTIVE * units.functions[0])
+    gap = None if bound is None else abs(objective - bound) / size
+    if not program.kind.startswith("MI"):
+        known = np.nan_to_num(multipliers)
+        tried = [(known, []), (0 * known, []), *([(known, program.cones)] if program.cones else [])]
+        by_kkt = min(_kkt_gap(program, units, point, values, slopes, *one) for one in tried) / size
+        has_variables = np.diff(slopes.indptr)[1:] > 0
+        complete = not np.isnan(multipliers[has_variables]).any()
+        # Without all of the multipliers a large residual says nothing about the point.
+        if by_kkt < (math.inf if complete else tol):
+            gap = by_kkt if gap is None else min(gap, by_kkt)
+    if gap is not None:
+        gap += ROUND_OFF * _cancelled(program, point) / size
+    return objective, Evidence(gap, violation, getattr(where, "name", ""))
+
+
+def _cancelled(program: Program, point: Array) -> float:
+    """The size of the objective's squares, of which its value may be a small remainder."""
+    terms = program.products
+    squares = (terms.rows == 0) & (terms.first == terms.second)
+    return float(np.abs(terms.coefficients[squares]) @ point[terms.first[squares]] ** 2)
+
+
+def _size(miss: tuple[float, Any]) -> float:
+    return miss[0]
+
+
+def _violations(
+    program: Program, units: Units, given: Array, point: Array, values: Array, slopes: csr_array
+) -> Iterator[tuple[float, Any]]:
+    """The worst relative violation of each kind of constraint, and whose it is."""
+    sizes = units.variables + CANCELLATION * np.abs(point)
+    linear, quadratic = largest_terms(program, slopes, units.variables)[:, 1:]
+    linear += CANCELLATION * np.fmax(abs(slopes) @ np.abs(point), np.abs(values))[1:]
+    # How far the point must move, in units of its size. At a cone's apex that is a square root.
+    excess = beyond(values[1:], program.row_bounds)
+    distances = 2 * excess / (linear + np.sqrt(linear**2 + 4 * quadratic * excess) + 1e-100)
+    fixed = np.array([x.value for x in program.fixed], dtype=float)
+    whole = np.array([x.is_integer() for x in program.fixed], dtype=bool)
+    for misses, entries in (
+        (distances, program.rows),
+        (beyond(point, program.variable_bounds) / sizes, program.variables),
+        (np.abs(given - point), program.variables),
+        (beyond(fixed, bounds_of(program.fixed)) / (np.abs(fixed) + 1e-300), program.fixed),
+        (np.abs(fixed - fixed.round()) * whole, program.fixed),
+    ):
+        misses = np.append(np.where(np.isnan(misses), np.inf, misses), 0.0)
+        yield float(misses.max()), [*entries, None][misses.argmax()]
+    size_of = dict(zip(map(id, program.variables), units.variables))
+    for members in program.sets:
+        ordered = sorted(members.get_items(), key=lambda item: item[1])
+        shares = np.abs(np.array([x.value for x, _ in ordered], dtype=float))
+        shares /= [size_of.get(id(x), 1e-100) for x, _ in ordered]
+        first = np.convolve(shares, np.ones(members.level), "valid").argmax()
+        others = np.delete(shares, range(first, min(first + members.level, len(shares))))
+        yield float(np.nan_to_num(others, nan=np.inf).max(initial=0)), members
+
+
+def beyond(levels: Array, bounds: Array) -> Array:
+    """How far each level is outside its bounds."""
+    return np.maximum(np.maximum(bounds[0] - levels, levels - bounds[1]), 0)
+
+
+def _kkt_gap(
+    program: Program,
+    units: Units,
+    point: Array,
+    values: Array,
+    slopes: csr_array,
+    duals: Array,
+    cones: list[Cone],
+) -> float:
+    """What the objective could still gain: complementarity plus stationarity.
+
+    A variable with a reduced cost can gain until its bound, until it has moved by its own size,
+    or until the objective's curvature stops it. The multipliers of `cones` are found here.
+    """
+    duals, (low, high) = program.sense * duals, program.row_bounds
+    slack = np.abs(values[1:] - np.where(duals > 0, low, high))
+    duals = np.where(np.isfinite(slack), duals, 0)  # one of the wrong sign counts for nothing
+    duals[[cone.row for cone in cones]] = 0
+    reduced_costs = np.append(program.sense, -duals) @ slopes
+    gap = np.abs(duals[duals != 0]) @ slack[duals != 0]
+    for cone in cones:
+        gap += _absorb_in_cone(cone, program.variable_bounds, point, reduced_costs)
+    room = np.abs(point - np.where(reduced_costs > 0, *program.variable_bounds))
+    reach = np.minimum(room, np.maximum(units.variables, np.abs(point - units.center)))
+    sizes = np.abs(reduced_costs)
+    gap += (sizes * np.minimum(reach, sizes / (4 * _curvatures(program) + 1e-100))).sum()
+    return math.inf if math.isnan(gap) else float(gap)
+
+
+def _absorb_in_cone(cone: Cone, bounds: Array, point: Array, reduced_costs: Array) -> float:
+    """Give the cone the dual vector that cancels its members' reduced costs; and its slack.
+
+    Written as squares, a cone has no multiplier at its apex, and solvers' are poor elsewhere.
+    """
+    own, (low, high) = reduced_costs[cone.members], bounds[:, cone.members]
+    taken = np.where(((own > 0) & (low == 0)) | ((own < 0) & (high == 0)), 0, own)
+    length = np.linalg.norm(taken / cone.weights)
+    reduced_costs[cone.members] -= taken
+    reduced_costs[cone.radius] -= length
+    return abs(length * point[cone.radius] + taken @ point[cone.members])
+
+
+def _curvatures(program: Program) -> Array:
+    """The objective's coefficient of each variable's square, if it is in no other product."""
+    terms, curvatures = program.products, np.zeros(len(program.variables))
+    if program.nonlinear and program.nonlinear[0][0] == 0:
+        return curvatures
+    own, squares = terms.rows == 0, terms.first == terms.second
+    curvatures[terms.first[own & squares]] = program.sense * terms.coefficients[own & squares]
+    curvatures[terms.first[own & ~squares]] = curvatures[terms.second[own & ~squares]] = 0
+    return np.maximum(curvatures, 0)
