@@ -10,7 +10,8 @@ from ._util.arrays import Array, as_columns
 from ._util.labels import as_points, row_index, shared_index
 from .errors import InputError
 from .predictor.function import Predictor
-from .problems.loss import row_norms
+from .problems import VVSVRProblem
+from .problems.norms import row_norms
 from .training.result import Result
 
 try:
@@ -36,7 +37,7 @@ def four_panels(result: Result) -> Figure:
     The fit; the errors with the tube; the coefficients against x; the coefficients in their ball.
     """
     problem, form = result.problem, result.problem.form
-    if form.family != "vector" or (problem.X.shape[1], problem.n_outputs) != (1, 2):
+    if not isinstance(problem, VVSVRProblem) or (problem.X.shape[1], problem.n_outputs) != (1, 2):
         raise InputError("four_panels needs a VVSVRProblem with one input and two outputs")
     x, Y, coef = problem.X[form.labels, 0], problem.Y[form.labels], result.coef[form.labels]
     states, used = result.kkt()["state"].to_numpy()[form.labels], coef.any(axis=1)

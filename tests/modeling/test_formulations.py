@@ -127,7 +127,7 @@ def test_a_huge_model_is_refused_before_it_is_allocated(name, rows):
 
 
 def test_a_formulation_can_be_added_from_outside(monkeypatch):
-    monkeypatch.setattr(registry, "_formulations", list(registry._formulations))
+    monkeypatch.setattr(registry, "formulations", list(registry.formulations))
 
     def without_tube(model, parts):
         parts.declare(model, "C")

@@ -10,7 +10,7 @@ from vvsvr_pyomo.kernels import RBF
 from vvsvr_pyomo.kernels.gram import FactorGram, KernelGram, pivoted_cholesky
 from vvsvr_pyomo.native.dual import newton_system
 from vvsvr_pyomo.native.dual.prox import Prox
-from vvsvr_pyomo.problems.loss import Loss
+from vvsvr_pyomo.problems.loss import LinearLoss
 
 NORMS = [1, 1.01, 1.5, 2, 3, 20, math.inf]
 
@@ -20,7 +20,7 @@ NORMS = [1, 1.01, 1.5, 2, 3, 20, math.inf]
 def test_the_prox_meets_fenchels_equality(p, radius):
     random = np.random.default_rng(0)
     T = random.normal(size=(3000, 6)) * 10 ** random.uniform(-3, 3, (3000, 1))
-    loss, cost = Loss(radius, p, entrywise=False), 10 ** random.uniform(-3, 2, (3000, 1))
+    loss, cost = LinearLoss(radius, p, entrywise=False), 10 ** random.uniform(-3, 2, (3000, 1))
     G = Prox(loss, cost)(T, 1.0)[0]
     sides = (
         cost * loss.excess(T - G) + radius * loss.dual_norm(G),
@@ -42,7 +42,7 @@ def test_each_linear_solver_gives_newtons_step(p, radius, method):
         random.normal(size=(30, 4)),
         random.normal(size=4),
     )
-    prox, sigma, tau = Prox(Loss(radius, p, entrywise=False), np.ones((30, 1))), 1.3, 10.0
+    prox, sigma, tau = Prox(LinearLoss(radius, p, entrywise=False), np.ones((30, 1))), 1.3, 10.0
     R, jacobian = random.normal(size=(30, 4)), prox(T, sigma)[1]()
     system = newton_system.NewtonSystem(FactorGram(L), jacobian, sigma, tau, R, F, imbalance)
     step, d = getattr(newton_system, method)(system)

@@ -17,9 +17,7 @@ _enforced: ContextVar[tuple["Clock", float] | None] = ContextVar("deadline", def
 
 
 class OutOfTimeError(TimeLimitError):
-    """A step was broken off. On the way up, `best` is set to the best point that is known."""
-
-    best: Any = None
+    """A long step was broken off, or not begun."""
 
 
 def check_deadline(seconds_needed: float = 0.0) -> None:

@@ -4,6 +4,7 @@ import math
 from argparse import Namespace
 
 import pandas
+from tabulate import tabulate
 
 from ..datasets import example_1
 from ..modeling.building import build
@@ -29,18 +30,13 @@ FORMATS = {
 
 
 def _print(arguments: Namespace, table: pandas.DataFrame) -> None:
-    records = table.astype(object).where(table.notna(), None).to_dict("records")
+    cells = table.astype(object).where(table.notna(), None)
     if arguments.json:
-        print(as_json(records))
+        print(as_json(cells.to_dict("records")))
         return
-    lines = [list(table.columns)]
-    for record in records:
-        lines.append(
-            ["" if x is None else FORMATS.get(name, "{}").format(x) for name, x in record.items()]
-        )
-    widths = [max(map(len, column)) for column in zip(*lines)]
-    for line in lines:
-        print("  ".join(map(str.ljust, line, widths)).rstrip())
+    for name, column in cells.items():
+        cells[name] = column.map(FORMATS.get(str(name), "{}").format, na_action="ignore")
+    print(tabulate(cells.fillna(""), "keys", "plain", showindex=False, disable_numparse=True))
 
 
 def demo(arguments: Namespace) -> int:

@@ -182,7 +182,7 @@ def symmetric_product(matrix: Array, V: Array) -> Array:
         return np.column_stack([symv(1.0, matrix.T, column, lower=True) for column in V.T])
 
 
-def held(gram: Gram) -> Gram:
+def in_memory(gram: Gram) -> Gram:
     """K in memory: as a factor if it has a thin one, else whole."""
     factor = low_rank(gram, thin_rank(len(gram))) if len(gram) > 500 else None
     return factor or DenseGram(gram.whole())

@@ -15,8 +15,9 @@ from .edits import Snapshot
 from .features import Features
 from .guard import pyomo_section
 from .parts import Parts
+from .program import Program
 from .readings import FUNCTION_VARIABLES, built_names, mark_as_built
-from .registry import find_formulation
+from .registry import Formulation, find_formulation
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,10 @@ class Recipe:
     at: Array | None
     seconds: float
     built: frozenset[str]
+
+    @property
+    def entry(self) -> Formulation:
+        return find_formulation(self.problem.form, self.formulation)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Recipe":
         return self
@@ -65,16 +70,15 @@ def build(
             raise InputError("at is empty; give at least one point, or None")
     parts = Parts(problem.form, gram, amount, at, problem.output_scaling)
     with pyomo_section():
-        model = assemble(parts, formulation)
+        model = assemble(parts, find_formulation(problem.form, formulation))
         model._vvsvr_snapshot = Snapshot.of(model)
     seconds = time.perf_counter() - started
     model._vvsvr_recipe = Recipe(problem, model.name, parts.factor, at, seconds, built_names(model))
     return model
 
 
-def assemble(parts: Parts, formulation: str | None) -> ConcreteModel:
+def assemble(parts: Parts, chosen: Formulation) -> ConcreteModel:
     """A bare model, named for its formulation."""
-    chosen = find_formulation(parts.form, formulation)
     with pyomo_section(), one_blas_thread():
         model = ConcreteModel(name=chosen.name, doc=f"support vector regression: {chosen.name}")
         chosen.build(model, parts)
@@ -115,6 +119,11 @@ def is_edited(model: ConcreteModel) -> bool:
     """Whether expressions, bounds, domains, flags or the sense differ from what was built."""
     # `clone` drops a snapshot that refers to a deleted component.
     return model._vvsvr_snapshot is None or not model._vvsvr_snapshot.matches(model)
+
+
+def model_kind(model: ConcreteModel, recipe: Recipe) -> str:
+    """Such as QP or MIQCP. What a formulation declares spares a walk over all terms."""
+    return (None if is_edited(model) else recipe.entry.kind) or Program.of(model).kind
 
 
 def balance_gives_bias(model: ConcreteModel) -> bool:

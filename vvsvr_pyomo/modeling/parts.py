@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress, product
+from itertools import product
 
 import numpy as np
 from pyomo.environ import ConcreteModel, Constraint, Expression, Param, RangeSet, Set, Var
 from scipy.linalg import lapack
 
-from .._util.arrays import Array, Mask
+from .._util.arrays import Array
 from ..errors import InputError, TooLargeError
 from ..kernels.gram import Gram, KernelGram
 from ..predictor.scaling import Scaling
@@ -36,18 +36,13 @@ Column = list[Expr] | Difference
 
 @dataclass(eq=False)
 class Parts:
-    """`lean` asks for the smallest model, not the literal one; `fit` builds its models so.
-
-    `live` (rows x outputs) then says which of a dual's coefficients may differ from zero.
-    """
+    """`style` is `build`'s argument `gram`. docs/extending.md lists what a builder may use."""
 
     form: StandardForm
-    gram: str = "auto"
+    style: str = "auto"
     ridge: float | None = None
     at: Array | None = None
     output_scaling: Scaling | None = None
-    lean: bool = False
-    live: Mask | None = None
     factor: Features | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
@@ -79,15 +74,6 @@ class Parts:
     def weight(self) -> dict[int, float]:
         return dict(zip(self.samples, self.form.weights.tolist()))
 
-    @cached_property
-    def mask(self) -> Array:
-        """1 for each coefficient that is in the model."""
-        return (
-            np.ones((len(self.centers), self.form.n_outputs))
-            if self.live is None
-            else 1.0 * self.live
-        )
-
     def declare(self, model: ConcreteModel, *parameters: str, primal: bool = False) -> None:
         """Add the index sets, and the named ones of the mutable `C`, `epsilon` and `D`.
 
@@ -102,7 +88,7 @@ class Parts:
             model.features = RangeSet(0, rank - 1, doc="the columns of L, where K = L L'")
         model.samples = Set(initialize=self.samples, doc="the training rows, i")
         model.outputs = RangeSet(0, self.form.n_outputs - 1, doc="the outputs, j")
-        if self.form.family == "sparse":
+        if not self.form.balanced:
             model.centers = Set(initialize=self.centers, doc="the rows that carry a coefficient")
         known = {
             "C": (self.form.C, "the weight of the loss"),
@@ -131,12 +117,6 @@ class Parts:
             stacked = isinstance(columns[0], Difference)
             self.check_size(len(columns) * (len(self.centers) * (1 + stacked)) ** 2 / 2)
             K = self.center_gram.whole()
-            if self.live is not None:
-                used = zip(columns, self.live.T)
-                return total(
-                    self.hessian_form(K[np.ix_(u, u)], [list(compress(variables(x), u))])
-                    for x, u in used
-                )
             return self.hessian_form(with_negative(K) if stacked else K, columns)
         L = self.factor.L
         cells = list(product(model.features, self.outputs))
@@ -144,10 +124,7 @@ class Parts:
         model.factor = Constraint(
             model.features,
             model.outputs,
-            rule={
-                (k, j): model.z[k, j] - combine(L[:, k] * self.mask[:, j], columns[j]) == 0
-                for k, j in cells
-            },
+            rule={(k, j): model.z[k, j] - combine(L[:, k], columns[j]) == 0 for k, j in cells},
             doc="z = L' G",
         )
         return squares(model.z.values())
@@ -169,10 +146,10 @@ class Parts:
     @cached_property
     def factored(self) -> bool:
         """Whether to write K = L L'. "auto" does where solvers get the literal form wrong."""
-        if self.gram != "auto":
-            return self.gram == "factored"
+        if self.style != "auto":
+            return self.style == "factored"
         form = self.form
-        if form.family == "sparse":
+        if not form.balanced:
             # Multiplied out, the squares of targets that are far from zero would cancel.
             far = (np.abs(form.Y.mean(axis=0)) > 100 * form.Y.std(axis=0)).any()
             return bool(far) or not self._hessian_is_well_conditioned()

@@ -49,14 +49,14 @@ class Group:
 
 
 @dataclass(frozen=True, eq=False)
-class Readings:
+class ModelValues:
     values: dict[str, Array]
     duals: dict[str, Array] = field(default_factory=dict)
     reduced_costs: dict[str, Array] = field(default_factory=dict)
 
-    def of_components(self, names: Collection[str]) -> "Readings":
+    def of_components(self, names: Collection[str]) -> "ModelValues":
         parts = (self.values, self.duals, self.reduced_costs)
-        return Readings(*({key: part[key] for key in part if key in names} for part in parts))
+        return ModelValues(*({key: part[key] for key in part if key in names} for part in parts))
 
 
 def members(model: ConcreteModel, ctype: type) -> Iterator[tuple[Group, list[Any]]]:
@@ -103,7 +103,7 @@ def paired(model: ConcreteModel, ctype: type, arrays: dict[str, Array]) -> list[
     ]
 
 
-def coefficients(readings: Readings, outputs: int) -> Array:
+def coefficients(readings: ModelValues, outputs: int) -> Array:
     """G on the centers, from whichever of the papers' variables the model has."""
     values = readings.values
     for names in COEFFICIENTS:
@@ -113,13 +113,13 @@ def coefficients(readings: Readings, outputs: int) -> Array:
     raise InputError("the model's coefficients have no values: solve it first, or call vv.solve")
 
 
-def solver_bias(readings: Readings) -> Array | None:
+def solver_bias(readings: ModelValues) -> Array | None:
     """The variable `b`, or the multiplier of `balance` in a model that is maximised."""
     bias = readings.values.get("b", readings.duals.get("balance"))
     return None if bias is None or np.isnan(bias).any() else bias.ravel()
 
 
-def row_multipliers(readings: Readings, form: StandardForm) -> Array | None:
+def row_multipliers(readings: ModelValues, form: StandardForm) -> Array | None:
     """Z = d objective / d Y, from the rows that hold the targets."""
     rows = [readings.duals[name] for name in ("error", "above", "below") if name in readings.duals]
     if not rows or rows[0].size != form.Y.size:
@@ -127,7 +127,7 @@ def row_multipliers(readings: Readings, form: StandardForm) -> Array | None:
     return np.nan_to_num(np.sum(rows, axis=0)).reshape(form.Y.shape)
 
 
-def read_candidate(readings: Readings, form: StandardForm, factor: Features | None) -> Candidate:
+def read_candidate(readings: ModelValues, form: StandardForm, factor: Features | None) -> Candidate:
     """The solver's own point. Its bias is NaN if the solver gave none."""
     if "W" in readings.values and factor is not None:
         coef = factor.coef_on_rows(np.nan_to_num(readings.values["W"]), form.n_rows)

@@ -1,6 +1,5 @@
 """The formulations by name, and which problems each one fits."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -8,78 +7,79 @@ from pyomo.environ import ConcreteModel
 
 from ..errors import InputError
 from ..problems.base import Problem, check_problem
-from ..problems.form import StandardForm
+from ..problems.form import Family, StandardForm
 from .parts import Parts
-from .readings import Optimum, Readings
+from .readings import ModelValues, Optimum
 
 Builder = Callable[[ConcreteModel, Parts], None]
 Fits = Callable[[StandardForm], bool]
-Solution = Callable[[Optimum], Readings]
+Solution = Callable[[Optimum], ModelValues]
 
 
 @dataclass(frozen=True)
 class Formulation:
     name: str
     build: Builder
+    family: Family | None
     fits: Fits
     needs: str
+    kind: str | None
     solution: Solution | None
+    rank: int
+
+    @property
+    def is_own(self) -> bool:
+        return self.build.__module__.startswith(f"{__package__}.")
 
 
-_formulations: list[Formulation] = []
+formulations: list[Formulation] = []
 
 
 def register_formulation(
     name: str,
     build: Builder,
     *,
+    family: Family | None = None,
     fits: Fits = lambda form: True,
     needs: str = "another kind of problem",
+    kind: str | None = None,
     solution: Solution | None = None,
+    rank: int = 9,
 ) -> None:
     """Make `build(model, parts)` available to `vv.build` as the formulation `name`.
 
-    `fits(form)` says which problems it is for, and `needs` says so in words. Formulations that
-    fit different problems may share a name; of two that fit the same one, the later is used.
-    `solution` gives the variables and multipliers at an optimum, for the built-in solver.
+    `family` and `fits(form)` say which problems it is for, and `needs` says so in words. Of two
+    with one name that fit, the later is used; of all that fit, that of least `rank` is the default.
+    `kind` is "LP", "QP", "QCP" or "NLP"; without it the model is examined. `solution` gives the
+    variables and multipliers at an optimum, for the built-in solver.
     """
-    _formulations.append(Formulation(name, build, fits, needs, solution))
+    formulations.append(Formulation(name, build, family, fits, needs, kind, solution, rank))
+
+
+def fitting_formulations(form: StandardForm) -> list[Formulation]:
+    """One for each name, the default first."""
+    fitting = [one for one in formulations if one.family in (None, form.family) and one.fits(form)]
+    latest = {one.name: one for one in fitting}
+    return [
+        latest[name]
+        for name in dict.fromkeys(o.name for o in sorted(fitting, key=lambda o: o.rank))
+    ]
 
 
 def formulation_names(problem: Problem) -> list[str]:
     """The formulations that fit a problem, its default first."""
     check_problem(problem)
-    return _names(problem.form)
-
-
-def _names(form: StandardForm) -> list[str]:
-    fitting = [entry.name for entry in _formulations if entry.fits(form)]
-    return list(dict.fromkeys([default_name(form), *fitting]))
-
-
-def default_name(form: StandardForm) -> str:
-    """The paper's own form of this problem."""
-    if form.family == "sparse":
-        if form.loss.epsilon or form.loss.power == 1:
-            return "constrained"
-        if form.penalty == "l2":
-            return "unconstrained"
-        return "bounded" if form.n_outputs == 1 else "group"
-    if form.family != "vector":
-        return "dual"
-    if form.n_outputs == 1:
-        return "dual_scalar"
-    by_norm = {1: "dual_1norm", 2: "dual_2norm", math.inf: "dual_infnorm"}
-    return by_norm.get(form.loss.p, "dual_pnorm")
+    return [one.name for one in fitting_formulations(problem.form)]
 
 
 def find_formulation(form: StandardForm, name: str | None) -> Formulation:
-    if name is None or (name == "dual" and form.family == "vector"):
-        name = default_name(form)
-    named = [entry for entry in _formulations if entry.name == name]
-    if fitting := [entry for entry in named if entry.fits(form)]:
-        return fitting[-1]
-    fault = f"needs {' or '.join(entry.needs for entry in named)}" if named else "is unknown"
+    """None is the default, and "dual" whichever dual comes first."""
+    fitting = {one.name: one for one in fitting_formulations(form)}
+    for own in (name, *fitting):
+        if own in fitting and name in (own, None, own.partition("_")[0]):
+            return fitting[own]
+    needs = " or ".join(dict.fromkeys(one.needs for one in formulations if one.name == name))
     raise InputError(
-        f"formulation {name!r} {fault}; this problem takes {', '.join(map(repr, _names(form)))}"
+        f"formulation {name!r} {f'needs {needs}' if needs else 'is unknown'}; this problem takes "
+        + ", ".join(map(repr, fitting))
     )

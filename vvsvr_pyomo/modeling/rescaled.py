@@ -10,8 +10,8 @@ from pyomo.environ import ConcreteModel, Constraint, Objective, SOSConstraint, V
 from .._util.arrays import Array
 from .guard import pyomo_section
 from .program import Program
-from .readings import Readings, gather, members
-from .solvers.running import Run
+from .readings import ModelValues, gather, members
+from .solvers.running import SolverOutput
 from .units import Units
 
 
@@ -63,9 +63,9 @@ class Rescaled:
             )
         return model
 
-    def restored(self, ran: Run) -> Run:
+    def restored(self, output: SolverOutput) -> SolverOutput:
         """What a solver returned for the copy, in the original's components and units."""
-        program, found, unit = self._program, ran.readings, float(self._functions[0])
+        program, found, unit = self._program, output.readings, float(self._functions[0])
 
         def by_component(ctype: type, entries: list[Any], numbers: Array) -> dict[str, Array]:
             by_entry = dict(zip(map(id, entries), numbers.tolist()))
@@ -75,11 +75,11 @@ class Rescaled:
         values = self._center + self._sizes * found.values["x"]
         duals = found.duals.get("row", np.nan) * unit / self._functions[1:]
         reduced_costs = found.reduced_costs.get("x", np.nan) * unit / self._sizes
-        readings = Readings(
+        readings = ModelValues(
             by_component(Var, program.variables, values),
             by_component(Constraint, program.rows, duals),
             by_component(Var, program.variables, reduced_costs),
         )
         return replace(
-            ran, readings=readings, bound=None if ran.bound is None else ran.bound * unit
+            output, readings=readings, bound=None if output.bound is None else output.bound * unit
         )

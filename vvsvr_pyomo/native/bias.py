@@ -6,12 +6,12 @@ import numpy as np
 
 from .._util.arrays import Array
 from ..kernels.gram import FactorGram
-from ..problems.bias import scalar_loss_bias
 from ..problems.certificate import certify
 from ..problems.form import Candidate, StandardForm
+from .constants import BIAS_GAP, COARSE_BIAS_GAP, COARSE_BIAS_ROWS
 from .dual.newton import Newton, best_iterate
 from .dual.prox import Prox
-from .effort import Effort
+from .goal import Goal
 
 
 def loss_bias(
@@ -24,7 +24,7 @@ def loss_bias(
     """
     loss = form.loss
     if loss.entrywise:
-        return scalar_loss_bias(form, biased_errors)
+        return np.array([loss.best_shift(F, form.weights) for F in biased_errors.T])
     errors = biased_errors - start.bias
     norms = loss.norm(errors)[:, 0]
     if norms.max() <= loss.epsilon:
@@ -38,16 +38,16 @@ def loss_bias(
         certificate = certify(alone, candidate, round_off=False)
         return (certificate.objective - certificate.lower_bound) / scale
 
-    # On many rows the steps are dear, and a start that is certified to 1e-6 is left as it is.
-    if (initial := gap(first)) <= (1e-10 if len(rows) < 300 else 1e-6):
+    # On many rows the steps are dear, and a start that is certified coarsely is left as it is.
+    if (initial := gap(first)) <= (BIAS_GAP if len(rows) < COARSE_BIAS_ROWS else COARSE_BIAS_GAP):
         return start.bias
-    effort = Effort(1e-8, 1e-10, steps=2 if initial < 1e-6 else 300)
+    goal = Goal(100 * BIAS_GAP, BIAS_GAP, max_steps=2 if initial < COARSE_BIAS_GAP else 300)
     if near and initial > 1e-4:
         return loss_bias(form, biased_errors, start, scale, near=False)
     size = np.abs(first.coef).max() or form.cost.mean()
     sigma = size / norms[rows].mean() / np.clip(100 * initial, 1e-6, 1)
     iterates = Newton(alone.gram, alone.Y, Prox(loss, alone.cost)).iterates(first, sigma)
-    shift = best_iterate(iterates, gap, first, effort).bias
+    shift = best_iterate(iterates, gap, first, goal).bias
     before, after = (form.total_loss(loss.excess(errors - b)) for b in (0, shift))
     return start.bias + shift if after < before else start.bias
 

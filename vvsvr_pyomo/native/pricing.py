@@ -7,12 +7,11 @@ import numpy as np
 
 from .._util.arrays import Array, Indices, Mask, evenly_spaced
 from ..kernels.gram import DenseGram, pivoted_cholesky
-from ..problems.certificate import inner
 from ..problems.form import Candidate, StandardForm
-from ..problems.kkt import pressure
-from ..problems.loss import row_norms
-
-FIRST_ROWS = 32
+from ..problems.kkt import reduced_costs
+from ..problems.norms import inner, row_norms
+from . import constants as tuned
+from .constants import FIRST_ROWS
 
 
 def first_rows(form: StandardForm) -> Indices:
@@ -28,7 +27,7 @@ class Prices:
     """What a working set's solution means for all rows."""
 
     form: StandardForm
-    pressure: Array  # positive where a row should be a support vector
+    reduced_cost: Array  # positive where a row should be a support vector
     directions: Array  # which way each row pulls its coefficient
     outside: Mask  # true for the rows that are not in the working set
     gap: float  # what those rows add to the relative gap
@@ -38,55 +37,59 @@ class Prices:
         fitted = form.gram.times(candidate.coef)
         errors = form.Y - candidate.bias
         errors -= fitted
-        by_entry, directions = pressure(form, candidate, errors)
+        by_entry, directions = reduced_costs(form, candidate, errors)
         by_row = (
             by_entry[:, 0] if by_entry.shape[1] == 1 else row_norms(by_entry + 1, np.inf)[:, 0] - 1
         )
         outside = np.ones(form.n_rows, bool)
         outside[rows] = False
-        if form.lasso:
+        if form.penalty.selects_rows:
             return cls(form, by_row, directions, outside, by_row[outside].max(initial=0))
-        losses = form.cost * (np.maximum(by_entry, 0) * form.loss.epsilon) ** form.loss.power
+        losses = form.loss.value(np.maximum(by_entry, 0) * form.loss.epsilon, form.cost)
         objective = form.h * inner(candidate.coef[rows], fitted[rows]) + losses.sum()
         losses[rows] = 0
         return cls(form, by_row, directions, outside, losses.sum() / max(objective, 1e-300))
 
     @cached_property
     def violators(self) -> Indices:
-        return np.flatnonzero(self.outside & (self.pressure > 0))
+        return np.flatnonzero(self.outside & (self.reduced_cost > 0))
 
     @cached_property
     def worst(self) -> float:
-        return float(self.pressure[self.violators].max(initial=0))
+        return float(self.reduced_cost[self.violators].max(initial=0))
 
     @property
     def misfit(self) -> float:
         """The mean violation of the rows outside: the error on unseen data."""
-        return float(self.pressure[self.violators].sum() / self.outside.sum())
+        return float(self.reduced_cost[self.violators].sum() / self.outside.sum())
 
     @property
-    def verge(self) -> float:
-        """A row with more pressure than this may well be a support vector after the next round."""
-        return -float(np.clip(0.2 * self.worst, 2e-4, 0.02))
+    def threshold(self) -> float:
+        """A row with a reduced cost above this may be a support vector after the next round."""
+        return -float(np.clip(tuned.NEAR_SHARE * self.worst, tuned.NEAREST, tuned.FARTHEST))
 
     def shortlist(self, count: int) -> Indices:
-        """The rows that press hardest, and as many from all over the edge of the tube."""
-        worst = np.argpartition(-self.pressure, count // 2)[: count // 2]
-        near = np.flatnonzero(self.pressure > -max(self.worst, 0.02))
+        """The worst violators, and as many from all over the edge of the tube."""
+        worst = np.argpartition(-self.reduced_cost, count // 2)[: count // 2]
+        near = np.flatnonzero(self.reduced_cost > -max(self.worst, tuned.FARTHEST))
         return np.union1d(worst, near[evenly_spaced(len(near), count // 2)])
 
-    def newcomers(self, count: int, care: int) -> Indices:
-        """Up to `count` rows to add, chosen from about `care` times as many.
+    def new_rows(self, count: int, choice: int) -> Indices:
+        """Up to `count` rows to add, chosen from about `choice` times as many.
 
         The worst violators are each other's neighbours, and one of them will do: each row that
         is chosen lowers the scores of those that pull the same way from nearby.
         """
-        pool = np.flatnonzero(self.outside & (self.pressure > self.verge))
-        share = count // 2 if count > 200 else min(care * count // 2, 500)
+        pool = np.flatnonzero(self.outside & (self.reduced_cost > self.threshold))
+        share = (
+            count // 2
+            if count > tuned.MAX_WEIGHED_ROWS
+            else min(choice * count, tuned.MAX_POOL) // 2
+        )
         if len(pool) > 2 * share:
-            worst = pool[np.argpartition(-self.pressure[pool], share)[:share]]
+            worst = pool[np.argpartition(-self.reduced_cost[pool], share)[:share]]
             pool = np.union1d(worst, self.violators[evenly_spaced(len(self.violators), share)])
-        if count > 200 or not len(pool):
+        if count > tuned.MAX_WEIGHED_ROWS or not len(pool):
             return pool
         K, directions = self.form.gram.subset(pool).whole(), self.directions[pool]
         directions /= row_norms(directions, 2) * np.sqrt(K.diagonal())[:, None] + 1e-100
@@ -94,8 +97,10 @@ class Prices:
         K *= np.maximum(K, 0)
         novelty = 1 - K * K
         np.fill_diagonal(novelty, 0)
-        scores = np.maximum(self.pressure[pool], 0.01 * (self.pressure[pool] - self.verge))
-        least = 0.003 * scores.max()
+        scores = np.maximum(
+            self.reduced_cost[pool], 0.01 * (self.reduced_cost[pool] - self.threshold)
+        )
+        least = tuned.LEAST_SCORE * scores.max()
         chosen: list[np.intp] = []
         while len(chosen) < count and scores[best := scores.argmax()] > least:
             chosen.append(best)

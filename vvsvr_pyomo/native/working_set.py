@@ -2,171 +2,154 @@
 
 import math
 from dataclasses import replace
-from typing import Protocol
 
 import numpy as np
 
 from .._util.arrays import Indices, evenly_spaced
-from .._util.clock import OutOfTimeError
 from ..errors import TimeLimitError, TooLargeError
 from ..kernels.gram import DenseGram, low_rank, thin_rank
 from ..problems.form import Candidate, StandardForm
-from .effort import Effort
-from .pricing import FIRST_ROWS, Prices, first_rows
-
-# SCSVR prices with all of K, so up to this size (32 MB) K is kept between rounds.
-MAX_CACHED_ROWS = 2048
-# A large problem is solved on a shortlist of this many rows at a time, to spare pricing all.
-SHORTLIST = 3000
-# A quick subsolver is offered at least this many new rows a round.
-NEWCOMERS = 45
-# A row leaves the working set at most this often, so the loop cannot cycle.
-MAX_DROPS = 3
-# A misfit that keeps more than this share from one round to the next is taken for noise.
-STUBBORN = 0.55
+from . import constants as tuned
+from .constants import SHORTLIST
+from .goal import Goal, Start
+from .pricing import Prices, first_rows
+from .subsolver import Answer, Subsolver
 
 
-class Subsolver(Protocol):
-    """What the loop needs of a solver."""
-
-    remedy: str  # what the user can do about a job that is too large
-    quick: bool  # it starts warm and gives rough answers cheaply, so rounds may be many
-
-    def takes(self, form: StandardForm, rows: int) -> bool:
-        """Whether it can hold a working set of this many rows."""
-
-    def solve(self, form: StandardForm, start: Candidate | None, effort: Effort) -> Candidate:
-        """Solve a restricted problem, with exact zeros off the support."""
-
-
-def solve_by_working_set(form: StandardForm, subsolver: Subsolver, effort: Effort) -> Candidate:
-    """`form` must be normalised."""
-    if form.lasso:
+def solve_by_working_set(form: StandardForm, subsolver: Subsolver, goal: Goal) -> Answer:
+    """`form` must be normalised. If time runs out, the answer is the last round's."""
+    by_penalty = form.penalty.selects_rows
+    if by_penalty:
         form = _with_cached_kernel(form)
-    first_gap = 0.5 if form.lasso else 0.05
-    effort = replace(effort, rough=first_gap if subsolver.quick else 0, distance=0.3)
-    every_row_is_support = not form.lasso and (form.D > 0 or form.loss.epsilon == 0)
-    if every_row_is_support or form.n_rows <= 1.5 * FIRST_ROWS:
-        return _Loop(form, subsolver, effort, np.arange(form.n_rows)).run()
-    if form.lasso or form.n_rows < 10 * SHORTLIST or not subsolver.quick:
-        return _Loop(form, subsolver, effort, first_rows(form)).run()
-    return _by_shortlists(form, subsolver, effort)
+    if subsolver.quick:
+        first_gap = tuned.FIRST_ROUGH_GAP_SCSVR if by_penalty else tuned.FIRST_ROUGH_GAP
+        goal = replace(goal, rough_gap=first_gap)
+    start = Start(distance=tuned.FIRST_DISTANCE)
+    every_row_is_support = not by_penalty and (form.D > 0 or form.loss.epsilon == 0)
+    if every_row_is_support or form.n_rows <= 1.5 * tuned.FIRST_ROWS:
+        return _Loop(form, subsolver, goal, np.arange(form.n_rows), start).run()
+    if by_penalty or form.n_rows < 10 * SHORTLIST or not subsolver.quick:
+        return _Loop(form, subsolver, goal, first_rows(form), start).run()
+    return _by_shortlists(form, subsolver, goal, start)
 
 
-def _by_shortlists(form: StandardForm, subsolver: Subsolver, effort: Effort) -> Candidate:
-    """Solve on a sample, then on the rows that press hardest, while support vectors are few."""
+def _by_shortlists(form: StandardForm, subsolver: Subsolver, goal: Goal, start: Start) -> Answer:
+    """Solve on a sample, then on the worst violators, while support vectors are few."""
     listed = evenly_spaced(form.n_rows, SHORTLIST)
-    rows, candidate = listed[first_rows(form.on_rows(listed))], None
-    for _ in range(8):
-        start = candidate and form.narrow(candidate, listed)
-        loop = _Loop(form.on_rows(listed), subsolver, effort, np.searchsorted(listed, rows), start)
-        try:
-            candidate = form.widen(loop.run(most_rows=SHORTLIST // 10), listed)
-        except OutOfTimeError as stop:
-            stop.best = stop.best and form.widen(stop.best, listed)
-            raise
-        rows, effort = listed[loop.rows], replace(loop.effort, rough=effort.rough)
+    rows = listed[first_rows(form.on_rows(listed))]
+    for _ in range(tuned.MAX_SHORTLISTS):
+        narrow = replace(start, candidate=start.candidate and form.narrow(start.candidate, listed))
+        loop = _Loop(form.on_rows(listed), subsolver, goal, np.searchsorted(listed, rows), narrow)
+        candidate = form.widen(loop.run(most_rows=SHORTLIST // 10).candidate, listed)
+        rows, start = listed[loop.rows], Start(candidate, loop.start.distance)
+        if goal.clock.expired:
+            return Answer(candidate)
         if not loop.finished:
             break
         prices = Prices.of(form, candidate, rows)
-        if prices.gap <= effort.enough / 10:
-            return candidate
-        rows = np.union1d(rows, prices.newcomers(NEWCOMERS, care=3))
+        if prices.gap <= goal.gap / 10:
+            return Answer(candidate)
+        rows = np.union1d(rows, prices.new_rows(*tuned.NEW_ROWS_IF_QUICK))
         listed = np.union1d(rows, prices.shortlist(SHORTLIST))
-        effort = replace(effort, distance=max(prices.worst * form.loss.epsilon / 3, 1e-4))
-    return _Loop(form, subsolver, effort, rows, candidate).run()
+        start = Start(candidate, max(prices.worst * form.loss.epsilon / 3, tuned.LEAST_DISTANCE))
+    return _Loop(form, subsolver, goal, rows, start).run()
 
 
 class _Loop:
     """One working set, from its first rows to its last."""
 
     def __init__(
-        self,
-        form: StandardForm,
-        subsolver: Subsolver,
-        effort: Effort,
-        rows: Indices,
-        start: Candidate | None = None,
+        self, form: StandardForm, subsolver: Subsolver, goal: Goal, rows: Indices, start: Start
     ) -> None:
-        self.form, self.subsolver, self.effort, self.rows = form, subsolver, effort, rows
-        self._candidate, self.finished = start, False
+        self.form, self.subsolver, self.goal = form, subsolver, goal
+        self.rows, self.start, self.finished = rows, start, False
+        self._answer = Answer(start.candidate) if start.candidate else None
         self._drops = np.zeros(form.n_rows, np.int8)
         self._misfit, self._support, self._added = math.inf, 0, len(rows)
 
-    def run(self, most_rows: float = math.inf) -> Candidate:
+    def run(self, most_rows: float = math.inf) -> Answer:
         """To the optimum, unless time runs out or the working set would outgrow `most_rows`."""
         try:
-            return self._rounds(most_rows)
-        except TimeLimitError as error:
-            if self._candidate is None or not self.effort.clock.expired:
+            while self._round(most_rows):
+                pass
+        except TimeLimitError:
+            if self._answer is None or not self.goal.clock.expired:
                 raise
-            stop = OutOfTimeError(*error.args)
-            stop.best = self._candidate
-            raise stop from error
+        assert self._answer is not None
+        return self._answer
 
-    def _rounds(self, most_rows: float) -> Candidate:
-        form, clock = self.form, self.effort.clock
-        while True:
-            whole = len(self.rows) == form.n_rows
-            self.effort = replace(self.effort, rough=0 if whole else self.effort.rough)
-            candidate = self._solve()
-            if whole or clock.expired:
-                return candidate
-            prices = Prices.of(form, candidate, self.rows)
-            clock.report(
-                f"{len(self.rows):,} rows in the working set, {len(prices.violators):,} violators"
-            )
-            self.finished = prices.gap <= self.effort.enough / 10 and not self.effort.rough
-            if self.finished or len(self.rows) > most_rows:
-                return candidate
-            self.effort = self._next_effort(prices)
-            rows = self._next_rows(candidate, prices)
-            if len(rows) > 3 * most_rows:
-                return candidate
-            self.rows = rows
-
-    def _solve(self) -> Candidate:
-        form, rows, last = self.form, self.rows, self._candidate
-        self._check_fits(len(rows))
-        found = self.subsolver.solve(
-            form.restricted(rows), last and form.narrow(last, rows), self.effort
+    def _round(self, most_rows: float) -> bool:
+        """Solve, price, and choose the next rows. Whether another round is to follow."""
+        form, clock = self.form, self.goal.clock
+        if whole := len(self.rows) == form.n_rows:
+            self.goal = replace(self.goal, rough_gap=0)
+        candidate = self._solve().candidate
+        if whole or clock.expired:
+            return False
+        prices = Prices.of(form, candidate, self.rows)
+        clock.report(
+            f"{len(self.rows):,} rows in the working set, {len(prices.violators):,} violators"
         )
-        self._candidate = form.widen(found, rows)
-        return self._candidate
+        self.finished = prices.gap <= self.goal.gap / 10 and not self.goal.rough_gap
+        if self.finished or len(self.rows) > most_rows:
+            return False
+        self._tighten(prices)
+        rows = self._next_rows(candidate, prices)
+        if fits := len(rows) <= 3 * most_rows:
+            self.rows = rows
+        return fits
 
-    def _next_effort(self, prices: Prices) -> Effort:
+    def _solve(self) -> Answer:
+        form, rows, last = self.form, self.rows, self.start.candidate
+        self._check_fits(len(rows))
+        start = replace(self.start, candidate=last and form.narrow(last, rows))
+        answer = self.subsolver.solve(form.restricted(rows), start, self.goal)
+        building = answer.build_seconds + (self._answer.build_seconds if self._answer else 0)
+        answer = replace(
+            answer.mapped(lambda point: form.widen(point, rows)), build_seconds=building
+        )
+        self._answer, self.start = answer, replace(self.start, candidate=answer.candidate)
+        return answer
+
+    def _tighten(self, prices: Prices) -> None:
         """The smaller the violations outside, the more exactly the next round solves."""
-        effort, unit = self.effort, 1 if self.form.lasso else self.form.loss.epsilon
-        distance = max(prices.worst * unit, effort.distance / 10)
+        goal, last = self.goal, self.start.distance
+        unit = 1 if self.form.penalty.selects_rows else self.form.loss.epsilon
+        distance = max(prices.worst * unit, last / 10)
         if self._misfit < math.inf:  # or errors of rough solves could keep the set from settling
-            distance = min(distance, 0.7 * effort.distance)
-        rough = min(effort.rough, max(prices.gap / 10, effort.enough)) * (prices.worst > 0.003)
-        return replace(effort, rough=rough, distance=max(distance, 1e-4))
+            distance = min(distance, 0.7 * last)
+        self.start = replace(self.start, distance=max(distance, tuned.LEAST_DISTANCE))
+        rough_gap = min(goal.rough_gap, max(prices.gap / 10, goal.gap))
+        self.goal = replace(
+            goal, rough_gap=rough_gap * (prices.worst > tuned.EXACT_BELOW_VIOLATION)
+        )
 
     def _next_rows(self, candidate: Candidate, prices: Prices) -> Indices:
         form, rows, size = self.form, self.rows, self.form.n_rows
-        used = candidate.coef[rows].any(axis=1)
+        used, by_tube = candidate.coef[rows].any(axis=1), not form.penalty.selects_rows
         support, violators = int(used.sum()), len(prices.violators)
 
         # On smooth data the misfit collapses from round to round. On noisy data it stays, the
         # rows that were added stay too, and most violators will end as support vectors.
-        stays = 0 if form.lasso else prices.misfit / max(self._misfit, 1e-300)
-        absorbed = support - self._support > 0.4 * self._added
-        stubborn = stays > STUBBORN and absorbed and violators > size / 20
-        noisy = stubborn and violators > size / 5 and len(rows) > size / 16
-        nearly_all = not form.lasso and len(rows) > size / 4 and len(rows) + violators > 0.8 * size
-        if (noisy or nearly_all) and self.subsolver.takes(form, size):
+        stays = by_tube * prices.misfit / max(self._misfit, 1e-300)
+        absorbed = support - self._support > tuned.ABSORBED_SHARE * self._added
+        noisy = stays > tuned.NOISY_MISFIT and absorbed and violators > size / 20
+        mostly_noise = noisy and violators > size / 5 and len(rows) > size / 16
+        nearly_all = by_tube and len(rows) > size / 4 and len(rows) + violators > 0.8 * size
+        if (mostly_noise or nearly_all) and self.subsolver.takes(form, size):
             return np.arange(size)
         if stays > 0.75 and support > 2000:
             self._check_fits(violators // 2)
 
-        kept = used | (prices.pressure[rows] > prices.verge) | (self._drops[rows] >= MAX_DROPS)
-        kept[prices.pressure[rows].argmax()] = True
+        reduced_costs = prices.reduced_cost[rows]
+        kept = used | (reduced_costs > prices.threshold) | (self._drops[rows] >= tuned.MAX_DROPS)
+        kept[reduced_costs.argmax()] = True
         self._drops[rows[~kept]] += 1
-        fewest, care = (NEWCOMERS, 3) if self.subsolver.quick else (30, 20)
-        newcomers = prices.newcomers(max(fewest, int((1.5 if stubborn else 0.6) * support)), care)
-        self._misfit, self._support, self._added = prices.misfit, support, len(newcomers)
-        return np.union1d(rows[kept], newcomers)
+        fewest, choice = tuned.NEW_ROWS_IF_QUICK if self.subsolver.quick else tuned.NEW_ROWS_IF_SLOW
+        growth = tuned.NOISY_GROWTH if noisy else tuned.GROWTH
+        new = prices.new_rows(max(fewest, int(growth * support)), choice)
+        self._misfit, self._support, self._added = prices.misfit, support, len(new)
+        return np.union1d(rows[kept], new)
 
     def _check_fits(self, rows: int) -> None:
         if not self.subsolver.takes(self.form, rows):
@@ -177,6 +160,6 @@ class _Loop:
 
 
 def _with_cached_kernel(form: StandardForm) -> StandardForm:
-    if form.n_rows <= MAX_CACHED_ROWS:
+    if form.n_rows <= tuned.MAX_CACHED_ROWS:
         return replace(form, gram=DenseGram(form.gram.whole()))
     return replace(form, gram=low_rank(form.gram, thin_rank(form.n_rows) // 2) or form.gram)

@@ -1,4 +1,4 @@
-"""The bias from the coefficients: by the margin conditions, and by minimising the loss."""
+"""The bias from the coefficients: by the KKT conditions at the support vectors."""
 
 import math
 
@@ -16,7 +16,7 @@ def margin_bias(form: StandardForm, candidate: Candidate, errors: Array) -> Arra
     `errors` are those at `candidate.bias`, which serves only to tell the rows' states apart.
     """
     loss = form.loss
-    if form.family == "sparse" and (loss.power == 2 or (form.D and candidate.multipliers is None)):
+    if form.errors_give_dual or (form.D and candidate.multipliers is None):
         return None
     Z = dual_point(form, candidate, errors)
     rows = nonzero_rows(Z)
@@ -25,7 +25,7 @@ def margin_bias(form: StandardForm, candidate: Candidate, errors: Array) -> Arra
     form, Z, errors = form.on_rows(rows), Z[rows], errors[rows]
     sizes, signs = loss.dual_norm(Z), np.sign(Z)
     equations = _Equations(errors)
-    if loss.power == 2:
+    if loss.is_smooth:
         equations.entries(sizes, signs * loss.epsilon + Z / (2 * form.cost))
         return equations.solve(candidate.bias)
 
@@ -81,35 +81,3 @@ class _Equations:
         if not roots.all() or np.linalg.eigvalsh(self._normal / roots / roots[:, None])[0] < 1e-10:
             return None
         return bias + np.linalg.solve(self._normal, self._rhs)
-
-
-def scalar_loss_bias(form: StandardForm, biased_errors: Array) -> Array:
-    """The minimiser of an entrywise loss: the middle of the interval, where there is one."""
-    rule = _median_bias if form.loss.power == 1 else _mean_bias
-    return np.array([rule(F, form.weights, form.loss.epsilon) for F in biased_errors.T])
-
-
-def _median_bias(F: Array, weights: Array, epsilon: float) -> float:
-    """The loss's slope starts at -sum(w) and gains w_i at each of F_i - eps and F_i + eps."""
-    kinks = np.concatenate([F - epsilon, F + epsilon])
-    order = np.argsort(kinks)
-    gained = np.cumsum(np.tile(weights, 2)[order])
-    level = gained[-1] / 2 * np.array([1 - 1e-13, 1 + 1e-13])
-    return float(kinks[order[np.searchsorted(gained, level)]].mean())
-
-
-def _mean_bias(F: Array, weights: Array, epsilon: float) -> float:
-    """Newton's method on the piecewise linear slope, within a shrinking bracket."""
-    low, high = F.min(), F.max()
-    bias = (low + high) / 2
-    for _ in range(100):
-        errors = F - bias
-        outside = weights * (np.abs(errors) > epsilon)
-        if not outside.any():
-            break
-        step = outside @ (errors - np.copysign(epsilon, errors)) / outside.sum()
-        if abs(step) <= 1e-15 * (abs(bias) + np.abs(errors).max()):
-            return float(bias + step)
-        low, high = (bias, high) if step > 0 else (low, bias)
-        bias = bias + step if low < bias + step < high else (low + high) / 2
-    return float(bias)

@@ -7,7 +7,7 @@ from typing import Any
 from .._util.arrays import as_number
 from .base import Problem
 from .form import StandardForm
-from .loss import Loss
+from .loss import LinearLoss
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -21,7 +21,7 @@ class VVSVRProblem(Problem):
         self._set(p=math.inf if infinite else as_number(self.p, "p", least=1))
 
     def _standard_form(self, **shared: Any) -> StandardForm:
-        loss = Loss(self.epsilon, self.p, entrywise=self.n_outputs == 1)
+        loss = LinearLoss(self.epsilon, self.p, entrywise=self.n_outputs == 1)
         return StandardForm("vector", loss=loss, **shared)
 
 
@@ -33,4 +33,4 @@ class AggregatedSVRProblem(Problem):
         pass
 
     def _standard_form(self, **shared: Any) -> StandardForm:
-        return StandardForm("aggregated", loss=Loss(self.epsilon), **shared)
+        return StandardForm("aggregated", loss=LinearLoss(self.epsilon), **shared)

@@ -8,7 +8,11 @@ from .._util.arrays import as_number, check_choice
 from ..errors import InputError
 from .base import Problem
 from .form import StandardForm
-from .loss import Loss
+from .loss import LinearLoss, Loss, SquaredLoss
+from .penalty import L1Penalty, L2Penalty
+
+LOSSES: dict[str, type[Loss]] = {"squared": SquaredLoss, "absolute": LinearLoss}
+PENALTIES = {"l1": L1Penalty, "l2": L2Penalty}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -23,7 +27,7 @@ class SquaredSVRProblem(Problem):
             )
 
     def _standard_form(self, **shared: Any) -> StandardForm:
-        return StandardForm("squared", loss=Loss(self.epsilon, power=2), **shared)
+        return StandardForm("squared", loss=SquaredLoss(self.epsilon), h=1.0, **shared)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -44,8 +48,8 @@ class SCSVRProblem(Problem):
 
     def _check_parameters(self) -> None:
         self._set(D=as_number(self.D, "D"))
-        check_choice(self.loss, "loss", ("squared", "absolute"))
-        check_choice(self.penalty, "penalty", ("l1", "l2"))
+        check_choice(self.loss, "loss", [*LOSSES])
+        check_choice(self.penalty, "penalty", [*PENALTIES])
         if self.n_outputs > 1 and (self.epsilon, self.loss, self.penalty) != (0, "squared", "l1"):
             raise InputError(
                 'SCSVR with several outputs is defined for epsilon=0, loss="squared" and '
@@ -54,5 +58,5 @@ class SCSVRProblem(Problem):
             )
 
     def _standard_form(self, **shared: Any) -> StandardForm:
-        loss = Loss(self.epsilon, power=2 if self.loss == "squared" else 1)
-        return StandardForm("sparse", loss=loss, D=self.D, penalty=self.penalty, **shared)
+        loss, penalty = LOSSES[self.loss](self.epsilon), PENALTIES[self.penalty](self.D)
+        return StandardForm("sparse", loss=loss, h=1.0, penalty=penalty, balanced=False, **shared)

@@ -11,7 +11,8 @@ import numpy as np
 
 from .._util.arrays import Array, Indices
 from ..kernels.gram import Gram
-from .loss import Loss, row_norms
+from .loss import Loss
+from .penalty import Penalty
 
 Family = Literal["vector", "aggregated", "squared", "sparse"]
 
@@ -29,15 +30,17 @@ class Candidate:
 class StandardForm:
     """A problem in standard units, without its rows of weight 0."""
 
-    family: Family
+    family: Family  # for choosing among the formulations; algorithms ask the loss and the penalty
     gram: Gram
     Y: Array
     weights: Array
     labels: Indices  # the user's index of each row
     C: float
     loss: Loss
-    D: float = 0.0
-    penalty: str | None = None
+    h: float = 0.5  # Brudnak halves the regulariser; Drezet and Harrison do not
+    penalty: Penalty = Penalty()  # noqa: RUF009
+    # Whether the coefficients are the dual's variables, and so sum to zero. SCSVR's are free.
+    balanced: bool = True
     allowed: Indices | None = None  # SCSVR on a working set: the rows that may be centers
 
     @property
@@ -49,9 +52,8 @@ class StandardForm:
         return self.Y.shape[1]
 
     @property
-    def h(self) -> float:
-        """Brudnak halves the regulariser; Drezet and Harrison do not."""
-        return 0.5 if self.family in ("vector", "aggregated") else 1.0
+    def D(self) -> float:
+        return self.penalty.D
 
     @cached_property
     def cost(self) -> Array:
@@ -59,9 +61,9 @@ class StandardForm:
         return self.C * self.weights[:, None]
 
     @property
-    def lasso(self) -> bool:
-        """Whether the penalty, and not the tube, decides which rows are support vectors."""
-        return self.D > 0 and self.penalty == "l1"
+    def errors_give_dual(self) -> bool:
+        """Whether the dual point is the loss's gradient, and not part of a candidate."""
+        return self.loss.is_smooth and not self.balanced
 
     @property
     def centers(self) -> Indices:
@@ -69,12 +71,7 @@ class StandardForm:
         return np.arange(self.n_rows) if self.allowed is None else self.allowed
 
     def total_loss(self, excess: Array) -> float:
-        return float((self.cost * excess**self.loss.power).sum())
-
-    def total_penalty(self, coef: Array) -> float:
-        if not self.D:
-            return 0.0
-        return self.D * float((row_norms(coef, 2) if self.lasso else coef**2).sum())
+        return float(self.loss.value(excess, self.cost).sum())
 
     def on_rows(self, rows: Indices) -> "StandardForm":
         """The problem with only these rows of the data."""
@@ -132,13 +129,15 @@ class Normalisation:
         return cls(center, y_unit, _power_of_two(max(form.gram.diagonal.mean(), least_k)))
 
     def form(self, form: StandardForm) -> StandardForm:
+        power = form.penalty.power
+        per_penalty = self.y_unit ** (2 - power) * self.k_unit ** (power - 1)
         return replace(
             form,
             gram=form.gram.scaled(1 / self.k_unit),
             Y=(form.Y - self.center) / self.y_unit,
             C=form.C * self.k_unit * self.y_unit ** (form.loss.power - 2),
             loss=replace(form.loss, epsilon=form.loss.epsilon / self.y_unit),
-            D=form.D / (self.y_unit if form.lasso else self.k_unit),
+            penalty=replace(form.penalty, D=form.D / per_penalty),
         )
 
     def apply(self, candidate: Candidate) -> Candidate:

@@ -8,13 +8,13 @@ from .._util.arrays import Array, Indices, Mask
 from ..kernels.gram import Gram
 from .certificate import dual_point
 from .form import Candidate, StandardForm
-from .loss import row_norms
+from .norms import row_norms
 
 
-def pressure(form: StandardForm, candidate: Candidate, errors: Array) -> tuple[Array, Array]:
-    """How hard each row pulls its coefficient from zero, and in which direction.
+def reduced_costs(form: StandardForm, candidate: Candidate, errors: Array) -> tuple[Array, Array]:
+    """What each row's coefficient would gain on leaving zero, and in which direction.
 
-    The pressure is relative to what holds the coefficient there (epsilon or D): it is negative
+    The reduced cost is relative to what holds the coefficient there (epsilon or D): it is negative
     where the coefficient must be zero, and at least zero on the support.
     """
     if not form.D:
@@ -28,14 +28,18 @@ def pruned(form: StandardForm, candidate: Candidate, errors: Array) -> Candidate
 
     Of a coefficient and its slack one is zero at the optimum, so the relatively smaller one is.
     """
-    if form.D and not form.lasso:
+    if form.D and not form.penalty.selects_rows:
         return candidate
     coef = candidate.coef
     if not form.D and candidate.multipliers is not None:
         coef = candidate.multipliers / (2 * form.h)
-    sizes = row_norms(coef, 2) if form.lasso else form.loss.dual_norm(coef)
-    slack = -pressure(form, candidate, errors)[0]
-    usual = np.abs(errors).mean() / max(form.gram.diagonal.max(), 1e-100) if form.lasso else 0
+    sizes = row_norms(coef, 2) if form.penalty.selects_rows else form.loss.dual_norm(coef)
+    slack = -reduced_costs(form, candidate, errors)[0]
+    usual = (
+        np.abs(errors).mean() / max(form.gram.diagonal.max(), 1e-100)
+        if form.penalty.selects_rows
+        else 0
+    )
     coef = _moved_onto(
         form.gram, coef, sizes >= np.maximum(slack, 1e-300) * max(sizes.max(), usual)
     )
@@ -59,10 +63,10 @@ def _moved_onto(gram: Gram, coef: Array, kept: Mask) -> Array:
 
 
 def near_support(form: StandardForm, candidate: Candidate, errors: Array) -> Indices:
-    """The rows that are support vectors by their errors, or on the verge of it."""
-    if form.D and not form.lasso:
+    """The rows that are support vectors by their errors, or nearly so."""
+    if form.D and not form.penalty.selects_rows:
         return form.centers
-    near = pressure(form, candidate, errors)[0][form.centers].max(axis=1) > -1e-2
+    near = reduced_costs(form, candidate, errors)[0][form.centers].max(axis=1) > -1e-2
     return form.centers[near] if near.any() and (form.D or form.loss.epsilon) else form.centers
 
 
@@ -89,22 +93,20 @@ def conditions(form: StandardForm, candidate: Candidate, errors: Array) -> Condi
     The violation is in the units of the error, or for SCSVR with D > 0 in those of D.
     """
     loss, G = form.loss, candidate.coef
-    separate = form.family == "aggregated"
-    sizes = loss.dual_norm(G) if form.family != "sparse" else row_norms(G, 2)
-    norms = loss.norm(errors) if form.family != "sparse" else row_norms(errors, 2)
+    sizes = loss.dual_norm(G) if form.balanced else row_norms(G, 2)
+    norms = loss.norm(errors) if form.balanced else row_norms(errors, 2)
     used = sizes > 0
     directions = G / np.where(used, sizes, 1)
     states = np.where(used.any(axis=1), "support", "zero")
-    if form.lasso:
-        pull = pressure(form, candidate, errors)[1]
-        violation = np.maximum(row_norms(pull - form.D * directions, 2) - form.D * ~used, 0)
-    elif form.D:
-        violation = row_norms(pressure(form, candidate, errors)[1] - 2 * form.D * G, 2)
-    elif loss.power == 2:
-        violation = np.abs(np.copysign(loss.excess(errors), errors) - G / form.cost)
+    if form.D:
+        violation = form.penalty.violations(G, reduced_costs(form, candidate, errors)[1])
+    elif loss.is_smooth:
+        violation = np.abs(loss.gradient(errors, form.cost) / 2 - G) / form.cost
     else:
         bounded = at_bound(form, 2 * form.h * G, errors)
-        along = directions * errors if separate else (directions * errors).sum(1, keepdims=True)
+        along = (
+            directions * errors if loss.entrywise else (directions * errors).sum(1, keepdims=True)
+        )
         outside = norms - loss.epsilon
         off_margin = np.maximum(np.where(bounded, 0, outside), np.where(used, -outside, 0))
         violation = np.maximum(off_margin, np.where(used, norms - along, 0))

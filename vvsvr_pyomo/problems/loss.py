@@ -1,51 +1,129 @@
-"""The loss max(0, |e|_p - epsilon) ** power, and the norms that it is made of."""
+"""The losses of a row's error e. Each is zero inside the tube |e|_p <= epsilon.
+
+`cost` is C times the row's weight, as a column. Z is the dual variable of the errors.
+"""
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from .._util.arrays import Array
-
-
-def row_norms(matrix: Array, p: float) -> Array:
-    """The p-norm of each row, as a column."""
-    if p == 2:
-        return np.sqrt(np.einsum("ij,ij->i", matrix, matrix))[:, None]
-    sizes = np.abs(matrix)
-    ones = np.ones((matrix.shape[1], 1))
-    if p == 1:
-        return sizes @ ones
-    # NumPy reduces across long rows much faster than along short ones.
-    largest = np.ascontiguousarray(sizes.T).max(axis=0)[:, None]
-    if p == math.inf:
-        return largest
-    return largest * ((sizes / np.maximum(largest, 1e-300)) ** p @ ones) ** (1 / p)
+from . import prox
+from .norms import conjugate_exponent, row_norms
+from .prox import ProxResult, Step
 
 
 @dataclass(frozen=True)
-class Loss:
+class Loss(ABC):
     """`entrywise` gives each output its own tube; it is always so with one output.
 
     Norms come as a column, or as a matrix if entrywise, so that formulas broadcast for both.
     """
 
+    power: ClassVar[int]  # scaling e and epsilon by s scales the loss by s ** power
+    is_smooth: ClassVar[bool]  # it has a `gradient`; otherwise Z is bounded by the cost
+
     epsilon: float
     p: float = 2.0
-    power: int = 1
     entrywise: bool = True
 
     @property
     def q(self) -> float:
-        """The conjugate exponent: 1/p + 1/q = 1."""
-        return math.inf if self.p == 1 else 1.0 if self.p == math.inf else self.p / (self.p - 1)
+        return conjugate_exponent(self.p)
 
     def norm(self, errors: Array) -> Array:
         return np.abs(errors) if self.entrywise else row_norms(errors, self.p)
 
-    def dual_norm(self, coef: Array) -> Array:
-        return np.abs(coef) if self.entrywise else row_norms(coef, self.q)
+    def dual_norm(self, Z: Array) -> Array:
+        return np.abs(Z) if self.entrywise else row_norms(Z, self.q)
 
     def excess(self, errors: Array) -> Array:
         """How far each error lies outside the tube."""
         return np.maximum(self.norm(errors) - self.epsilon, 0)
+
+    def value(self, excess: Array, cost: Array) -> Array:
+        return cost * excess**self.power
+
+    def gradient(self, errors: Array, cost: Array) -> Array:
+        raise NotImplementedError
+
+    @abstractmethod
+    def conjugate(self, Z: Array, cost: Array) -> float:
+        """max over the errors E of <Z, E> less their losses, for a Z within `bounded`."""
+
+    @abstractmethod
+    def bounded(self, Z: Array, cost: Array) -> Array:
+        """Z with its rows scaled down to where the conjugate is finite."""
+
+    @abstractmethod
+    def prox(self, T: Array, step: Step, cost: Array) -> ProxResult:
+        """argmin over z of step conjugate(z) + |z - t|^2 / 2, for each row t."""
+
+    @abstractmethod
+    def best_shift(self, F: Array, weights: Array) -> float:
+        """For one output, the b that minimises the loss of F - b: the middle one, of several."""
+
+
+class LinearLoss(Loss):
+    """max(0, |e|_p - epsilon)"""
+
+    power, is_smooth = 1, False
+
+    def conjugate(self, Z: Array, cost: Array) -> float:
+        return self.epsilon * float(self.dual_norm(Z).sum())
+
+    def bounded(self, Z: Array, cost: Array) -> Array:
+        return Z * (cost / np.maximum(self.dual_norm(Z), cost))
+
+    def prox(self, T: Array, step: Step, cost: Array) -> ProxResult:
+        radius = step * self.epsilon
+        if self.entrywise:
+            return prox.entrywise(T, radius, cost)
+        if closed_form := {1: prox.one_norm, 2: prox.two_norm, math.inf: prox.max_norm}.get(self.p):
+            return closed_form(T, radius, cost)
+        return prox.any_norm(T, radius, cost, self.p)
+
+    def best_shift(self, F: Array, weights: Array) -> float:
+        """The loss's slope starts at -sum(w) and gains w_i at each of F_i - eps and F_i + eps."""
+        kinks = np.concatenate([F - self.epsilon, F + self.epsilon])
+        order = np.argsort(kinks)
+        gained = np.cumsum(np.tile(weights, 2)[order])
+        level = gained[-1] / 2 * np.array([1 - 1e-13, 1 + 1e-13])
+        return float(kinks[order[np.searchsorted(gained, level)]].mean())
+
+
+class SquaredLoss(Loss):
+    """max(0, |e| - epsilon)^2, for each output"""
+
+    power, is_smooth = 2, True
+
+    def gradient(self, errors: Array, cost: Array) -> Array:
+        return 2 * cost * np.copysign(self.excess(errors), errors)
+
+    def conjugate(self, Z: Array, cost: Array) -> float:
+        return float((self.epsilon * np.abs(Z) + Z**2 / (4 * cost)).sum())
+
+    def bounded(self, Z: Array, cost: Array) -> Array:
+        return Z
+
+    def prox(self, T: Array, step: Step, cost: Array) -> ProxResult:
+        return prox.squared(T, step * self.epsilon, 1 / (1 + step / (2 * cost)))
+
+    def best_shift(self, F: Array, weights: Array) -> float:
+        """Newton's method on the piecewise linear slope, within a shrinking bracket."""
+        low, high = F.min(), F.max()
+        bias = (low + high) / 2
+        for _ in range(100):
+            errors = F - bias
+            outside = weights * (np.abs(errors) > self.epsilon)
+            if not outside.any():
+                break
+            step = outside @ (errors - np.copysign(self.epsilon, errors)) / outside.sum()
+            if abs(step) <= 1e-15 * (abs(bias) + np.abs(errors).max()):
+                return float(bias + step)
+            low, high = (bias, high) if step > 0 else (low, bias)
+            bias = bias + step if low < bias + step < high else (low + high) / 2
+        return float(bias)

@@ -12,6 +12,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import cloudpickle
 import numpy as np
 
 from .._util.arrays import as_number
@@ -24,12 +25,10 @@ from ..errors import (
     UnsupportedModelError,
     VVSVRError,
 )
-from ..kernels import Precomputed
-from ..kernels.base import FunctionKernel
-from ..modeling.building import build
-from ..modeling.registry import find_formulation, formulation_names, register_formulation
+from ..modeling.building import build, model_kind, recipe_of
+from ..modeling.registry import find_formulation, formulation_names
+from ..modeling.registry import formulations as registered
 from ..modeling.solvers.catalogue import capable, find_solver
-from ..modeling.solvers.kinds import kind_for
 from ..problems.base import Problem
 from ..training.fitting import fit_built_in
 from ..training.settings import Settings
@@ -71,7 +70,11 @@ def compare(
     chosen = _names(solvers, "solvers")
     options = dict(solvers) if isinstance(solvers, Mapping) else {}
     time_limit = as_number(time_limit, "time_limit", strict=True)
-    kinds = {name: kind_for(problem.form, name) for name in names}
+    kinds = {
+        name: find_formulation(problem.form, name).kind
+        or model_kind(model := build(problem, name), recipe_of(model))
+        for name in names
+    }
     reference = fit_built_in(problem, Settings(tol=1e-9, clock=Clock(max(time_limit, 10))))
     rows = []
     with closing(Clock(progress=progress)) as clock:
@@ -102,10 +105,9 @@ def _trial(
     try:
         if solver != BUILT_IN:
             find_solver(solver, kind, edited=False)
-        builder = find_formulation(problem.form, name).build
-        own = builder.__module__.startswith("vvsvr_pyomo.")
-        job = pickle.dumps(
-            (_portable(problem), name, None if own else builder, solver, options, time_limit)
+        entry = find_formulation(problem.form, name)
+        job = cloudpickle.dumps(
+            (problem, name, None if entry.is_own else entry, solver, options, time_limit)
         )
     except (VVSVRError, pickle.PicklingError, AttributeError) as error:
         return _failure(error)
@@ -137,14 +139,6 @@ def _trial(
     return {"status": "crashed", "message": f"exit code {process.returncode}. {last_words}".strip()}
 
 
-def _portable(problem: Problem) -> Problem:
-    """A function may not exist in another process; its Gram matrix serves as well."""
-    if not isinstance(problem.kernel, FunctionKernel):
-        return problem
-    points = problem.input_scaling.to_standard(problem.X)
-    return problem.replace(X=problem.kernel(points, points), kernel=Precomputed(), input_names=None)
-
-
 def _kill_with_children(process: subprocess.Popen[bytes]) -> None:
     with suppress(ProcessLookupError, PermissionError):
         if sys.platform == "win32":
@@ -157,7 +151,7 @@ def _work() -> None:
     """The other process: one job from standard input, its row to the file that is named."""
     problem, name, builder, solver, options, time_limit = pickle.load(sys.stdin.buffer)
     if builder is not None:
-        register_formulation(name, builder)
+        registered.append(builder)
     try:
         row = _measure(problem, name, solver, options, time_limit)
     except VVSVRError as error:

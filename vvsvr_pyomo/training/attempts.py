@@ -8,12 +8,12 @@ from pyomo.environ import ConcreteModel
 
 from ..errors import LicenceLimitError, SolverError, SolverUnavailableError
 from ..modeling.features import Features
-from ..modeling.readings import Readings, read_candidate
+from ..modeling.readings import read_candidate
 from ..modeling.solvers.catalogue import Solver, alternatives
 from ..modeling.solvers.interfaces import own_time_limit
-from ..modeling.solvers.running import Run, patience, run
+from ..modeling.solvers.running import SolverOutput, patience, run
 from ..problems.form import StandardForm
-from .checking import Verdict, judge
+from .checking import CheckedPoint, judge
 from .settings import Settings
 
 Outcome = TypeVar("Outcome")
@@ -24,15 +24,15 @@ def best_attempt(
     solver: Solver,
     kind: str,
     settings: Settings,
-    grade: Callable[[Run], tuple[float, Outcome]],
+    grade: Callable[[SolverOutput], tuple[float, Outcome]],
     edited: bool = False,
-) -> tuple[Run, Outcome]:
+) -> tuple[SolverOutput, Outcome]:
     """The first run whose grade is at most `tol`, else the best. Raises if none gave a point."""
     facts, clock = solver.facts, settings.clock
     attempts = facts.attempts
     if kind.startswith("MI") or kind == "LP":
         attempts = (facts.integer_options,)
-    graded: list[tuple[float, Run, Outcome]] = []
+    graded: list[tuple[float, SolverOutput, Outcome]] = []
     tried = []
     failure: SolverError | None = None
     started = time.perf_counter()
@@ -48,7 +48,7 @@ def best_attempt(
             # Leave the next attempt a chance if this one stalls.
             seconds = min(seconds, max(stalled_after, 0.6 * seconds))
         try:
-            ran = run(
+            output = run(
                 model,
                 solver,
                 kind,
@@ -62,35 +62,34 @@ def best_attempt(
             if isinstance(error, LicenceLimitError | SolverUnavailableError):
                 break
         else:
-            score, outcome = grade(ran)
+            score, outcome = grade(output)
             if score <= settings.tol:
-                return ran, outcome
-            graded.append((score, ran, outcome))
+                return output, outcome
+            graded.append((score, output, outcome))
         if clock.expired or (own is not None and time.perf_counter() - started >= own):
             break
     if graded:
-        score, ran, outcome = min(graded, key=lambda entry: entry[0])
+        score, output, outcome = min(graded, key=lambda entry: entry[0])
         # A user who stops a solver early wants its point; a solver that gave up has none of use.
         asked_for = clock.limited or settings.options or solver.given or kind.startswith("MI")
-        if ran.ending == "converged" or score < 0.5 or asked_for:
-            return ran, outcome
-        failure = SolverError(f"{solver.name} could not finish: it reports {ran.message}.")
+        if output.ending == "converged" or score < 0.5 or asked_for:
+            return output, outcome
+        failure = SolverError(f"{solver.name} could not finish: it reports {output.message}.")
     assert failure is not None
     raise type(failure)(f"{failure} {alternatives(kind, edited, facts.name)}") from failure
 
 
 def judge_readings(
-    readings: Readings,
+    output: SolverOutput,
     form: StandardForm,
     factor: Features | None,
     settings: Settings,
-    converged: bool,
-) -> Verdict:
+) -> CheckedPoint:
     return judge(
         form,
-        read_candidate(readings, form, factor),
+        read_candidate(output.readings, form, factor),
         tol=settings.tol,
         polish=settings.polish,
-        converged=converged,
-        primal="W" in readings.values,
+        converged=output.ending == "converged",
+        primal="W" in output.readings.values,
     )

@@ -20,10 +20,10 @@ from ..modeling.readings import (
     read_candidate,
     row_multipliers,
 )
-from ..modeling.solvers.running import Run
+from ..modeling.solvers.running import SolverOutput
 from ..modeling.units import Units
 from ..problems.form import Candidate, StandardForm
-from .checking import assess
+from .checking import checked
 from .optimality import beyond, check_point
 from .result import Result, by_user_row
 from .status import Evidence, decide_status
@@ -67,18 +67,20 @@ class Edits:
                 f"{fixed[k].name} is fixed at {levels[k]:g}, outside {fixed[k].bounds}"
             )
 
-    def check(self, ran: Run, tol: float) -> tuple[float, Evidence]:
+    def check(self, output: SolverOutput, tol: float) -> tuple[float, Evidence]:
         """The objective and the evidence. The run's values must be on the model."""
-        by_row = {id(row): number for row, number in self.multiplier_of(ran.readings.duals)}
+        by_row = {id(row): number for row, number in self.multiplier_of(output.readings.duals)}
         multipliers = np.array([by_row.get(id(row)) for row in self.program.rows], dtype=float)
-        objective, evidence = check_point(self.program, self.units, multipliers, ran.bound, tol)
-        return objective, replace(evidence, out_of_time=ran.ending == "time_limit")
+        objective, evidence = check_point(self.program, self.units, multipliers, output.bound, tol)
+        return objective, replace(evidence, out_of_time=output.ending == "time_limit")
 
 
-def edited_result(recipe: Recipe, ran: Run, edits: Edits, tol: float, **details: Any) -> Result:
+def edited_result(
+    recipe: Recipe, output: SolverOutput, edits: Edits, tol: float, **details: Any
+) -> Result:
     """The function that the model's variables describe, exactly as the solver left it."""
     problem, form = recipe.problem, recipe.problem.form
-    readings = ran.readings.of_components(recipe.built)
+    readings = output.readings.of_components(recipe.built)
     point = read_candidate(readings, form, recipe.factor)
     extra = None
     if "W" in readings.values and recipe.factor is not None:
@@ -96,13 +98,13 @@ def edited_result(recipe: Recipe, ran: Run, edits: Edits, tol: float, **details:
         if "b" not in readings.values:
             point = replace(point, bias=_bias_of_dual(point.bias, edits))
         if np.isnan(point.bias).any():
-            point = replace(point, bias=assess(form, point).bias_estimates["loss"])
+            point = replace(point, bias=checked(form, point).bias_estimates["loss"])
             estimates = {"loss": point.bias}
         else:
             estimates = {"multiplier": point.bias}
         errors = form.Y - point.bias - form.gram.times(coef)
 
-    objective, evidence = edits.check(ran, tol)
+    objective, evidence = edits.check(output, tol)
     status = decide_status(evidence, tol)
     return Result(
         problem=problem,

@@ -2,29 +2,30 @@
 
 import time
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from .._util.arrays import as_count
+from .._util.arrays import Indices, as_count
 from .._util.clock import OutOfTimeError
 from .._util.memory import within_memory
 from .._util.threads import one_blas_thread
 from ..errors import InputError
+from ..modeling.registry import fitting_formulations
 from ..modeling.solvers.catalogue import find_solver, is_built_in
-from ..modeling.solvers.kinds import kind_for
 from ..native.bias import zero_solution
-from ..native.effort import Effort
+from ..native.goal import Goal, Start
 from ..native.scsvr.greedy import greedy_centers
 from ..native.solver import BuiltIn
-from ..native.working_set import Subsolver, solve_by_working_set
+from ..native.subsolver import Answer, Subsolver
+from ..native.working_set import solve_by_working_set
 from ..problems.base import Problem, check_problem
 from ..problems.certificate import certify
 from ..problems.form import Candidate, Normalisation, StandardForm
-from ..version import BUILT_IN
-from .checking import Verdict, assess
+from ..problems.penalty import L1Penalty
+from .checking import checked
 from .result import Result, certified_result, warned
 from .settings import Settings
 from .status import Evidence
@@ -54,13 +55,14 @@ def fit(
     settings = Settings.checked(tol, polish, time_limit, options, tee, progress)
     if max_support is not None:
         max_support = as_count(max_support, "max_support")
-        if problem.form.family != "sparse":
+        if problem.form.balanced:
             raise InputError("max_support needs an SCSVRProblem; here, raise epsilon for fewer")
     with one_blas_thread(), closing(settings.clock):
         if solver is None or is_built_in(solver):
             result = fit_built_in(problem, settings.with_options_of(solver), max_support)
         else:
-            found = find_solver(solver, kind_for(problem.form, None), edited=False)
+            kind = str(fitting_formulations(problem.form)[0].kind)
+            found = find_solver(solver, kind, edited=False)
             result = _fit(problem, ThroughPyomo(found, settings), settings, max_support)
     return warned(result)
 
@@ -73,46 +75,47 @@ def fit_built_in(problem: Problem, settings: Settings, max_support: int | None =
 def _fit(
     problem: Problem, subsolver: Subsolver, settings: Settings, max_support: int | None
 ) -> Result:
-    started = time.perf_counter()
-    form, effort = problem.form, Effort.final(settings.tol, settings.clock)
-    external = subsolver if isinstance(subsolver, ThroughPyomo) else None
-    clock, solved_form = settings.clock, form
-    raw = point = zero_solution(form)
-    if point is None:
-        units = Normalisation.of(form)
-        scaled = units.form(form)
-        try:
-            with clock.enforced():
-                if max_support is None:
-                    found = solve_by_working_set(scaled, subsolver, effort)
-                else:
-                    solved_form = replace(form, allowed=greedy_centers(scaled, max_support))
-                    if clock.expired:
-                        raise OutOfTimeError
-                    found = subsolver.solve(_penalised(units.form(solved_form)), None, effort)
-            raw = None if external is None else units.undo(external.raw_point(scaled))
-        except OutOfTimeError as stop:
-            found = stop.best or Candidate(np.zeros(form.Y.shape), np.zeros(form.n_outputs))
-        point = units.undo(found)
+    started, form, clock = time.perf_counter(), problem.form, settings.clock
+    zero = zero_solution(form)
+    answer, allowed = (
+        (Answer(zero), None) if zero else _solve(form, subsolver, settings, max_support)
+    )
     solved = time.perf_counter()
-    final = assess(form, point, external is None or external.gave_bias, clock)
-    verdict = Verdict(
-        final if raw is None or raw is point else assess(form, raw, clock=clock), final
+    point = checked(form, answer.candidate, answer.has_own_bias, clock)
+    if answer.unpolished:
+        point = replace(point, improves=checked(form, answer.unpolished, clock=clock))
+    gap = (
+        point.gap
+        if allowed is None
+        else certify(replace(form, allowed=allowed), point.candidate).gap
     )
-    gap = final.gap if solved_form is form else certify(solved_form, final.candidate).gap
-    late = clock.expired or (external is not None and external.late)
-    building = 0.0 if external is None else external.build_seconds
-    timings = {"build": building, "solve": solved - started - building}
+    late, building = clock.expired or answer.stalled, answer.build_seconds
+    evidence = Evidence(gap, out_of_time=late, on_budget=max_support is not None)
+    timings = {
+        "build": building,
+        "solve": solved - started - building,
+        "check": time.perf_counter() - solved,
+    }
     return certified_result(
-        problem,
-        verdict,
-        Evidence(gap, out_of_time=late, on_budget=max_support is not None),
-        settings.tol,
-        solver=BUILT_IN if external is None else external.solver.name,
-        timings=timings | {"check": time.perf_counter() - solved},
+        problem, point, evidence, settings.tol, solver=subsolver.name, timings=timings
     )
 
 
-def _penalised(form: StandardForm) -> StandardForm:
-    # The solvers on given centers need some penalty; this one changes no digit that is reported.
-    return form if form.D else replace(form, D=1e-9, penalty="l1")
+def _solve(
+    form: StandardForm, subsolver: Subsolver, settings: Settings, max_support: int | None
+) -> tuple[Answer, Indices | None]:
+    """The answer, and the centers that a budget allowed it."""
+    units, goal = Normalisation.of(form), Goal.for_tolerance(settings.tol, settings.clock)
+    form, allowed = units.form(form), None
+    answer = Answer(Candidate(np.zeros(form.Y.shape), np.zeros(form.n_outputs)))
+    with suppress(OutOfTimeError), goal.clock.enforced():
+        if max_support is None:
+            answer = solve_by_working_set(form, subsolver, goal)
+        else:
+            allowed = greedy_centers(form, max_support)
+            # The solvers on given centers need some penalty; this one changes no reported digit.
+            form = replace(
+                form, allowed=allowed, penalty=form.penalty if form.D else L1Penalty(1e-9)
+            )
+            answer = answer if goal.clock.expired else subsolver.solve(form, Start(), goal)
+    return answer.mapped(units.undo), allowed

@@ -8,7 +8,7 @@ from pyomo.environ import ConcreteModel, Constraint, NumericLabeler, Objective, 
 from pyomo.opt import SolutionStatus, SolverResults, SolverStatus, TerminationCondition
 
 from ..modeling.expressions import total
-from ..modeling.readings import Readings, paired
+from ..modeling.readings import ModelValues, paired
 from ..version import BUILT_IN
 from .result import Result
 from .settings import Settings
@@ -40,7 +40,7 @@ def _objective(model: ConcreteModel) -> Any:
     return next(model.component_data_objects(Objective, active=True))
 
 
-def _results(model: ConcreteModel, result: Result, readings: Readings) -> SolverResults:
+def _results(model: ConcreteModel, result: Result, readings: ModelValues) -> SolverResults:
     results = SolverResults()
     results.solver.name, results.solver.message = BUILT_IN, result.message or result.status
     results.solver.status, results.solver.termination_condition = _ENDINGS[result.status]
@@ -57,7 +57,7 @@ def _results(model: ConcreteModel, result: Result, readings: Readings) -> Solver
     return results
 
 
-def _load_reduced_costs(model: ConcreteModel, readings: Readings) -> None:
+def _load_reduced_costs(model: ConcreteModel, readings: ModelValues) -> None:
     """The gradient of the Lagrangian at the loaded point."""
     rows = paired(model, Constraint, readings.duals)
     lagrangian = _objective(model).expr - total(number * row.body for row, number in rows if number)

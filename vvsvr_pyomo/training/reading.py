@@ -14,8 +14,8 @@ from ..modeling.files import companion
 from ..modeling.files.solutions import Numbers, parse_solution
 from ..modeling.files.writers import CONSTANT_COLUMN
 from ..modeling.program import Program
-from ..modeling.readings import Readings
-from ..modeling.solvers.running import Run
+from ..modeling.readings import ModelValues
+from ..modeling.solvers.running import SolverOutput
 from ..modeling.units import Units
 from .edited import Edits
 from .optimality import beyond
@@ -61,7 +61,7 @@ def read_solution(
         vouched_for = content["positional"] and solution.ending == "converged"
         if vouched_for and _breaks_rows(program):
             raise FileFormatError(f"{foreign}: it is far from meeting the constraints")
-        readings = Readings(
+        readings = ModelValues(
             companion.by_component(variables, values),
             companion.by_component(constraints, duals),
             companion.by_component(
@@ -74,8 +74,10 @@ def read_solution(
                 program, recipe.problem.form, variables, list(model.x.values()), recipe.built
             )
             edits = _edits(content, program, units, duals)
-        ran = Run(solution.ending, "", readings)
-        result = result_of(recipe, ran, variables + constraints, edits, settings, solution.source)
+        output = SolverOutput(solution.ending, "", readings)
+        result = result_of(
+            recipe, output, variables + constraints, edits, settings, solution.source
+        )
     if vouched_for and not content["checks"] and (result.gap or 0) > 0.5:
         raise FileFormatError(f"{foreign}: its point is nowhere near the optimum")
     return warned(result)

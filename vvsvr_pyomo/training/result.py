@@ -13,7 +13,8 @@ from ..predictor.function import Predictor
 from ..problems.base import Problem
 from ..problems.form import Candidate
 from ..problems.kkt import conditions
-from .checking import Verdict
+from ..version import BUILT_IN
+from .checking import CheckedPoint
 from .status import Evidence, decide_status
 
 if TYPE_CHECKING:
@@ -88,10 +89,10 @@ def by_user_row(problem: Problem, values: Array) -> Array:
 
 
 def certified_result(
-    problem: Problem, verdict: Verdict, evidence: Evidence, tol: float, **details: Any
+    problem: Problem, final: CheckedPoint, evidence: Evidence, tol: float, **details: Any
 ) -> Result:
     """The result for an unedited problem, whose evidence is a certificate's gap."""
-    final, status = verdict.final, decide_status(evidence, tol)
+    status = decide_status(evidence, tol)
     certificate, point = final.certificate, final.candidate
     optimal = certificate.gap <= tol
     if status not in ("optimal", "heuristic"):
@@ -103,7 +104,7 @@ def certified_result(
         objective=certificate.objective if optimal else certificate.plain_objective,
         lower_bound=certificate.lower_bound,
         gap=certificate.gap,
-        raw_gap=verdict.raw.gap,
+        raw_gap=final.raw.gap,
         coef=by_user_row(problem, point.coef),
         bias=problem.stated_bias(point.coef, point.bias),
         bias_estimates={
@@ -119,7 +120,7 @@ def certified_result(
 def _explain(problem: Problem, evidence: Evidence, tol: float, solver: str) -> str:
     if evidence.out_of_time:
         advice = "Allow more time with time_limit."
-    elif solver != "vvsvr":
+    elif solver != BUILT_IN:
         advice = "Try vv.fit(problem), which rescales the problem, or another solver."
     elif not problem.standardize:
         advice = "Double precision may not allow more; try standardize=True or a smaller C."

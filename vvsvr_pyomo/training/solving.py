@@ -13,13 +13,12 @@ from .._util.arrays import Array
 from .._util.memory import within_memory
 from .._util.threads import one_blas_thread
 from ..errors import InputError, SolverError, SolverUnavailableError, UnsupportedModelError
-from ..modeling.building import Recipe, is_edited, recipe_of
-from ..modeling.readings import Group, Optimum, Readings, groups_of
-from ..modeling.registry import find_formulation
+from ..modeling.building import Recipe, is_edited, model_kind, recipe_of
+from ..modeling.readings import Group, ModelValues, Optimum, groups_of
 from ..modeling.rescaled import Rescaled
 from ..modeling.solvers.catalogue import Solver, alternatives, capable, find_solver, is_built_in
-from ..modeling.solvers.kinds import describe, model_kind
-from ..modeling.solvers.running import Run, load_readings, read_model
+from ..modeling.solvers.facts import describe
+from ..modeling.solvers.running import SolverOutput, load_readings, read_model
 from ..version import BUILT_IN
 from .attempts import best_attempt, judge_readings
 from .edited import Edits, edited_result
@@ -61,7 +60,7 @@ def solve_model(model: ConcreteModel, solver: Any, settings: Settings) -> Result
         edits = Edits.of(model, recipe) if is_edited(model) else None
         if edits:
             edits.refuse_impossible_values()
-        kind = edits.program.kind if edits else model_kind(model, recipe, False)
+        kind = edits.program.kind if edits else model_kind(model, recipe)
         job = _Job(model, recipe, edits, kind, settings)
         if solver is not None:
             return job.loaded(*job.solve_with(find_solver(solver, kind, bool(edits))))
@@ -89,9 +88,10 @@ class _Job:
             optimal = bool(outcomes) and outcomes[-1][1].status == "optimal"
             if finished := optimal or self.settings.clock.expired:
                 break
-        if outcomes and (self.edits or finished):
+        built_in_can = not self.edits and self.recipe.entry.solution
+        if outcomes and (finished or not built_in_can):
             return self.loaded(*min(outcomes, key=self._rank))
-        if not self.edits:
+        if built_in_can:
             return _solve_built_in(self.model, self.settings)
         if failures:
             raise failures[0]
@@ -101,13 +101,13 @@ class _Job:
         )
 
     def _default_solvers(self) -> Iterator[Solver]:
-        if self.edits:
+        if self.edits or not self.recipe.entry.solution:
             yield from capable(self.kind, first="ipopt")
         elif self.recipe.problem.form.Y.size <= SMALL_MODEL:
             first = "highs" if self.recipe.formulation.startswith("dual") else "ipopt"
             yield from capable(self.kind, first, only=("highs", "ipopt"))
 
-    def solve_with(self, solver: Solver) -> tuple[Run, Result]:
+    def solve_with(self, solver: Solver) -> tuple[SolverOutput, Result]:
         """An edited model gets a rescaled copy: at once if its units are extreme, else in need."""
         if not self.edits:
             return self._attempt(solver, None)
@@ -118,48 +118,50 @@ class _Job:
         elif retry and outcomes[0][1].status == "inaccurate":
             with suppress(SolverError):
                 outcomes.append(self._attempt(solver, self._rescaled))
-        ran, result = min(outcomes, key=self._rank)
+        output, result = min(outcomes, key=self._rank)
         if result.status != "optimal":
             others = alternatives(self.kind, True, solver.facts.name)
             result = replace(result, message=f"{result.message} {others}")
-        return ran, result
+        return output, result
 
     @cached_property
     def _rescaled(self) -> Rescaled:
         assert self.edits
         return Rescaled(self.model, self.edits.program, self.edits.units)
 
-    def _attempt(self, solver: Solver, copy: Rescaled | None) -> tuple[Run, Result]:
+    def _attempt(self, solver: Solver, copy: Rescaled | None) -> tuple[SolverOutput, Result]:
         model, settings = self.model, self.settings
         started, checking, groups = time.perf_counter(), 0.0, _groups(model)
 
-        def grade(ran: Run) -> tuple[float, tuple[Run, Result]]:
+        def grade(output: SolverOutput) -> tuple[float, tuple[SolverOutput, Result]]:
             nonlocal checking
             before = time.perf_counter()
             if copy:
-                load_readings(model, (ran := copy.restored(ran)).readings)
-            result = result_of(self.recipe, ran, groups, self.edits, settings, solver.name)
+                load_readings(model, (output := copy.restored(output)).readings)
+            result = result_of(self.recipe, output, groups, self.edits, settings, solver.name)
             checking += time.perf_counter() - before
-            return _shortfall(ran, result._evidence), (ran, result)
+            return _shortfall(output, result._evidence), (output, result)
 
         target = copy.model if copy else model
-        ran, result = best_attempt(target, solver, self.kind, settings, grade, bool(self.edits))[1]
+        output, result = best_attempt(target, solver, self.kind, settings, grade, bool(self.edits))[
+            1
+        ]
         result.timings.update(solve=time.perf_counter() - started - checking, check=checking)
-        return ran, result
+        return output, result
 
-    def _rank(self, outcome: tuple[Run, Result]) -> tuple[bool, bool, float]:
-        ran, result = outcome
+    def _rank(self, outcome: tuple[SolverOutput, Result]) -> tuple[bool, bool, float]:
+        output, result = outcome
         infeasible = result._evidence.violation > self.settings.tol
-        return result.status != "optimal", infeasible, _shortfall(ran, result._evidence)
+        return result.status != "optimal", infeasible, _shortfall(output, result._evidence)
 
-    def loaded(self, ran: Run, result: Result) -> Result:
-        load_readings(self.model, ran.readings)  # the best attempt need not have been the last
+    def loaded(self, output: SolverOutput, result: Result) -> Result:
+        load_readings(self.model, output.readings)  # the best attempt need not have been the last
         return result
 
 
-def _shortfall(ran: Run, evidence: Evidence) -> float:
+def _shortfall(output: SolverOutput, evidence: Evidence) -> float:
     """By which attempts are compared. Where no gap is known, a solver's ending must do."""
-    gap = float(ran.ending != "converged") if evidence.gap is None else evidence.gap
+    gap = float(output.ending != "converged") if evidence.gap is None else evidence.gap
     return max(evidence.violation, gap)
 
 
@@ -169,15 +171,15 @@ def _solve_built_in(model: ConcreteModel, settings: Settings) -> Result:
     return result
 
 
-def built_in_readings(model: ConcreteModel, settings: Settings) -> tuple[Result, Readings]:
+def built_in_readings(model: ConcreteModel, settings: Settings) -> tuple[Result, ModelValues]:
     """Solve the problem behind a model, and give the model's own values and multipliers."""
     recipe, edited = recipe_of(model), is_edited(model)
-    solution = find_formulation(recipe.problem.form, recipe.formulation).solution
+    solution = recipe.entry.solution
     if edited or solution is None:
         fault = "has been edited" if edited else "has a formulation without a `solution`"
         raise UnsupportedModelError(
             f"{BUILT_IN} solves the problem behind a model, and this model {fault}. "
-            + alternatives(model_kind(model, recipe, edited), True, BUILT_IN)
+            + alternatives(model_kind(model, recipe), True, BUILT_IN)
         )
     result = fit_built_in(recipe.problem, settings)
     known = solution(Optimum(recipe.problem.form, result._point, result._errors, recipe.factor))
@@ -190,7 +192,7 @@ def built_in_readings(model: ConcreteModel, settings: Settings) -> tuple[Result,
             if group.name in arrays.keys() & recipe.built
         }
 
-    readings = Readings(shaped(known.values, Var), shaped(known.duals, Constraint))
+    readings = ModelValues(shaped(known.values, Var), shaped(known.duals, Constraint))
     result.timings["build"] = recipe.seconds
     return replace(result, duals=_by_user_rows(recipe, readings.duals, groups)), readings
 
@@ -204,15 +206,15 @@ def extract(model: ConcreteModel, *, tol: float = 1e-6, polish: bool = True) -> 
     """
     settings, recipe = Settings.checked(tol, polish), recipe_of(model)
     with one_blas_thread():
-        ran = Run("converged", "", read_model(model))
+        output = SolverOutput("converged", "", read_model(model))
         edits = Edits.of(model, recipe) if is_edited(model) else None
-        result = result_of(recipe, ran, _groups(model), edits, settings, "external")
+        result = result_of(recipe, output, _groups(model), edits, settings, "external")
     return warned(result)
 
 
 def result_of(
     recipe: Recipe,
-    ran: Run,
+    output: SolverOutput,
     groups: list[Group],
     edits: Edits | None,
     settings: Settings,
@@ -222,15 +224,15 @@ def result_of(
     details: dict[str, Any] = {
         "solver": solver,
         "timings": {"build": recipe.seconds},
-        "duals": _by_user_rows(recipe, ran.readings.duals, groups),
-        "reduced_costs": _by_user_rows(recipe, ran.readings.reduced_costs, groups),
+        "duals": _by_user_rows(recipe, output.readings.duals, groups),
+        "reduced_costs": _by_user_rows(recipe, output.readings.reduced_costs, groups),
     }
     if edits:
-        return edited_result(recipe, ran, edits, settings.tol, **details)
-    form, readings = recipe.problem.form, ran.readings.of_components(recipe.built)
-    verdict = judge_readings(readings, form, recipe.factor, settings, ran.ending == "converged")
-    evidence = Evidence(verdict.final.gap, out_of_time=ran.ending == "time_limit")
-    return certified_result(recipe.problem, verdict, evidence, settings.tol, **details)
+        return edited_result(recipe, output, edits, settings.tol, **details)
+    own = replace(output, readings=output.readings.of_components(recipe.built))
+    point = judge_readings(own, recipe.problem.form, recipe.factor, settings)
+    evidence = Evidence(point.gap, out_of_time=output.ending == "time_limit")
+    return certified_result(recipe.problem, point, evidence, settings.tol, **details)
 
 
 def _groups(model: ConcreteModel) -> list[Group]:

@@ -17,7 +17,7 @@ from ..kernels.gram import Gram, KernelGram
 from ..predictor.scaling import gross_values
 from ..problems.base import Problem, check_problem
 from ..problems.form import StandardForm
-from ..problems.loss import row_norms
+from ..problems.norms import row_norms
 
 AnyProblem = TypeVar("AnyProblem", bound=Problem)
 
@@ -100,7 +100,7 @@ def _leave_one_out(gram: Gram, form: StandardForm) -> _Ridge:
     rotated, squared = vectors.T @ np.hstack([roots, Y]), vectors**2
     fits = []
     # With a squared loss C is 1 / ridge, and beyond 1e4 its optimum is hard to certify.
-    for ridge in size * RIDGES[(1e-4 if form.loss.power == 2 else 0) <= RIDGES]:
+    for ridge in size * RIDGES[(1e-4 if form.loss.is_smooth else 0) <= RIDGES]:
         inverse = 1 / (values.clip(0) + ridge)
         solved = vectors @ (inverse[:, None] * rotated)
         ones, summed = solved[:, :1], roots.T @ solved
@@ -144,15 +144,15 @@ def _parameters(form: StandardForm, fit: _Ridge, mean_weight: float) -> dict[str
     floor = 0.005 * _root_mean_square(loss.norm(form.Y - form.Y.mean(axis=0)))
     epsilon = max(float(np.median(loss.norm(fit.errors))) / 3, floor)
     C = 1 / (fit.ridge * mean_weight)
-    if loss.power == 1:
+    if not loss.is_smooth:
         # A ridge coefficient is its error over the ridge; here that size becomes the bound.
         C *= 2 * form.h * max(_root_mean_square(loss.dual_norm(fit.errors)), floor)
-    if form.family != "sparse":
+    if form.balanced:
         return {"C": C, "epsilon": epsilon}
     # D drops the centers whose pull is a small share of what noise alone exerts.
     noise = max(_root_mean_square(row_norms(fit.errors, 2)), floor)
     D = 0.1 * noise * math.sqrt(fit.kernel_size / fit.ridge)
-    chosen = {"C": C, "D": D if form.penalty == "l1" else fit.ridge / 10}
+    chosen = {"C": C, "D": D if form.penalty.power == 1 else fit.ridge / 10}
     return chosen | ({"epsilon": epsilon} if loss.epsilon else {})
 
 

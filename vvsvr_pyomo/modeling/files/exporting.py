@@ -11,10 +11,10 @@ from ..._util.atomic import PathLike, replacing
 from ..._util.documents import canonical, digest
 from ..._util.memory import within_memory
 from ...errors import InputError, UnsupportedModelError
-from ..building import is_edited, recipe_of
+from ..building import is_edited, model_kind, recipe_of
 from ..readings import entries_of
-from ..solvers import kinds
 from ..solvers.catalogue import silenced
+from ..solvers.facts import describe as in_words
 from .companion import FORMAT, companion_path, describe
 from .writers import write_named, write_nl
 
@@ -32,9 +32,9 @@ def export(model: ConcreteModel, path: PathLike) -> Path:
     if suffix not in SUFFIXES:
         raise InputError(f"path must end in {', '.join(SUFFIXES)}, and is {str(path)!r}")
     edited = is_edited(model)
-    if (kind := kinds.model_kind(model, recipe, edited)).endswith("NLP") and suffix != ".nl":
+    if (kind := model_kind(model, recipe)).endswith("NLP") and suffix != ".nl":
         raise UnsupportedModelError(
-            f"a {suffix} file cannot hold this model ({kinds.describe(kind)}); export it as .nl"
+            f"a {suffix} file cannot hold this model ({in_words(kind)}); export it as .nl"
         )
     with silenced(), ExitStack() as files:
 

@@ -1,10 +1,15 @@
 """Parse the solution files of HiGHS, Gurobi, CPLEX and AMPL solvers such as Ipopt."""
 
+import io
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree import ElementTree
+
+from pyomo.common.errors import PyomoException
+from pyomo.contrib.solver.solvers.asl_sol_reader import parse_asl_sol_file
 
 from ..._util.atomic import PathLike
 from ...errors import FileFormatError, SolverError
@@ -14,7 +19,7 @@ Numbers = dict[str, float]
 
 
 @dataclass(frozen=True)
-class Solution:
+class SolutionFile:
     """By name; an AMPL file has none, and its keys are the positions "0", "1" and so on."""
 
     source: str
@@ -24,7 +29,7 @@ class Solution:
     reduced_costs: Numbers = field(default_factory=dict)
 
 
-def parse_solution(path: PathLike) -> Solution:
+def parse_solution(path: PathLike) -> SolutionFile:
     text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
     try:
         if text.lstrip().startswith("<"):
@@ -36,14 +41,14 @@ def parse_solution(path: PathLike) -> Solution:
         return parse(iter(lines))
     except (StopIteration, ElementTree.ParseError) as error:
         raise FileFormatError(f"{path} is truncated or damaged: it ends too early") from error
-    except (ValueError, LookupError) as error:
+    except (ValueError, LookupError, AssertionError, PyomoException) as error:
         raise FileFormatError(
             f"{path} is damaged, or is not a solution file of HiGHS (style 0), Gurobi (.sol), "
             f"CPLEX (XML) or an AMPL solver (text): {error}"
         ) from error
 
 
-def _number(text: str) -> float:
+def _number(text: str | float) -> float:
     if not abs(number := float(text)) < 1e100:
         raise ValueError(f"it holds the value {text}")
     return number
@@ -63,7 +68,7 @@ def _pairs(lines: Iterator[str], count: int) -> Numbers:
     return numbers
 
 
-def _highs(lines: Iterator[str]) -> Solution:
+def _highs(lines: Iterator[str]) -> SolutionFile:
     def section(title: str) -> tuple[Numbers, Numbers]:
         if next(lines) != title:
             raise ValueError(f"it lacks the line {title!r}")
@@ -82,16 +87,16 @@ def _highs(lines: Iterator[str]) -> Solution:
         raise SolverError(f"the solver found no solution: it reports {status!r}")
     reduced_costs, duals = section("# Dual solution values")
     section("# Basis")
-    return Solution("highs", ending, values, duals, reduced_costs)
+    return SolutionFile("highs", ending, values, duals, reduced_costs)
 
 
-def _gurobi(lines: Iterator[str]) -> Solution:
+def _gurobi(lines: Iterator[str]) -> SolutionFile:
     # The file does not say how the solve ended; our own checks will.
     entries = [line for line in lines if not line.startswith("#")]
-    return Solution("gurobi", "converged", _pairs(iter(entries), len(entries)))
+    return SolutionFile("gurobi", "converged", _pairs(iter(entries), len(entries)))
 
 
-def _cplex(text: str) -> Solution:
+def _cplex(text: str) -> SolutionFile:
     solutions = list(ElementTree.fromstring(text.lstrip()).iter("CPLEXSolution"))
 
     def numbers(path: str, key: str) -> Numbers:
@@ -99,7 +104,7 @@ def _cplex(text: str) -> Solution:
         return {entry["name"]: _number(entry[key]) for entry in entries if key in entry}
 
     status = solutions[0].findall("header")[0].attrib["solutionStatusString"]
-    return Solution(
+    return SolutionFile(
         "cplex",
         _ending(status, bool(re.match("(integer )?optimal", status))),
         numbers("variables/variable", "value"),
@@ -108,26 +113,17 @@ def _cplex(text: str) -> Solution:
     )
 
 
-def _ampl(lines: Iterator[str]) -> Solution:
-    def listed(count: int) -> list[float]:
-        return [_number(next(lines)) for _ in range(count)]
-
-    message = " ".join(iter(lines.__next__, "Options"))
-    # A count above four announces two fewer options, and a tolerance after the sizes.
-    count = int(next(lines))
-    listed(count - 2 if count > 4 else count)
-    _, n_duals, _, n_values = map(int, listed(4))
-    listed(count > 4)
-    duals, values = [{str(k): x for k, x in enumerate(listed(n))} for n in (n_duals, n_values)]
-    _, _, code = next(lines).split()
-    reduced_costs: Numbers = {}
-    for header in lines:
-        _, _, entries, _, _, table_lines = header.split()
-        name = next(lines)
-        for _ in range(int(table_lines)):
-            next(lines)
-        for key, number in _pairs(lines, int(entries)).items():
-            if name in ("ipopt_zL_out", "ipopt_zU_out"):
-                reduced_costs[key] = reduced_costs.get(key, 0.0) + number
-    source = "ipopt" if "ipopt" in message.lower() else "ampl"
-    return Solution(source, _ending(message, int(code) < 200), values, duals, reduced_costs)
+def _ampl(lines: Iterator[str]) -> SolutionFile:
+    found = parse_asl_sol_file(io.StringIO("\n".join(lines) + "\n"))
+    values, duals = (
+        {str(k): _number(x) for k, x in enumerate(part)} for part in (found.primals, found.duals)
+    )
+    reduced_costs: Numbers = defaultdict(float)
+    for name in ("ipopt_zL_out", "ipopt_zU_out"):
+        for place, number in found.var_suffixes.get(name, {}).items():
+            reduced_costs[str(place)] += _number(number)
+    source, ending = (
+        "ipopt" if "ipopt" in found.message.lower() else "ampl",
+        _ending(found.message, found.solve_code < 200),
+    )
+    return SolutionFile(source, ending, values, duals, reduced_costs)

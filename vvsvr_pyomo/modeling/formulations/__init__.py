@@ -8,7 +8,11 @@ from .brudnak import (
     dual_infnorm,
     dual_pnorm,
     dual_scalar,
-    primal,
+    primal_1norm,
+    primal_2norm,
+    primal_aggregated,
+    primal_infnorm,
+    primal_pnorm,
 )
 from .drezet import (
     dual_squared,

@@ -16,9 +16,8 @@ from pyomo.environ import SolverFactory
 from ...errors import InputError, SolverUnavailableError, UnsupportedModelError
 from ...version import BUILT_IN
 from ..guard import pyomo_section
-from .facts import SOLVERS, SolverFacts, facts_for
+from .facts import SOLVERS, SolverFacts, describe, facts_for
 from .interfaces import interface_of, with_legacy_api
-from .kinds import describe
 
 if TYPE_CHECKING:
     import pandas

@@ -11,6 +11,12 @@ CONVEX = ("LP", "QP", "QCP")
 CONTINUOUS = (*CONVEX, "NLP")
 CONVEX_MIXED = (*CONVEX, *(f"MI{kind}" for kind in CONVEX))
 EVERYTHING = (*CONVEX_MIXED, "NLP", "MINLP")
+KIND_WORDS = {
+    "LP": "linear",
+    "QP": "a quadratic objective",
+    "QCP": "quadratic constraints (cones)",
+    "NLP": "nonlinear terms",
+}
 
 
 @dataclass(frozen=True)
@@ -31,7 +37,8 @@ class SolverFacts:
     integer_options: Options = field(default_factory=dict)
     suffixes: tuple[str, ...] = ("dual", "rc")
     patience: float = 120  # seconds for a small model, where the user sets no limit
-    gram: str = "auto"  # how `fit` writes K for it
+    gram_style: str = "auto"  # how `fit` writes K for it
+    prefers: str = ""  # the formulation that `fit` gives it, where that fits
     free_edition: str = ""
     other_interfaces: dict[str, tuple[str, ...] | None] = field(default_factory=dict)
     gap_option: str | None = None
@@ -72,6 +79,7 @@ SOLVERS = (
             {"mu_strategy": "monotone", "tol": 1e-17, "max_iter": 300},
         ),
         suffixes=("dual", "ipopt_zL_out", "ipopt_zU_out"),
+        prefers="dual_pnorm",
         other_interfaces=dict.fromkeys(("ipopt_v2", "appsi_ipopt", "cyipopt")),
     ),
     SolverFacts(
@@ -137,7 +145,7 @@ SOLVERS = (
         attempts=({"limits/stallnodes": 20}, {}),
         suffixes=(),
         patience=30,
-        gram="factored",
+        gram_style="factored",
         other_interfaces={"scip_persistent": None},
         gap_option="limits/gap",
         always_proves_bound=True,
@@ -171,4 +179,11 @@ def facts_for(interface: str) -> SolverFacts:
             return replace(facts, takes=facts.other_interfaces.get(own) or facts.takes)
     return SolverFacts(
         interface, (interface,), EVERYTHING, f"install {interface}", suffixes=("dual",)
+    )
+
+
+def describe(kind: str) -> str:
+    words = KIND_WORDS[kind.removeprefix("MI")]
+    return (
+        f"{kind}: {words}{', and integer variables or SOS sets' if kind.startswith('MI') else ''}"
     )

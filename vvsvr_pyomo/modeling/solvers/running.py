@@ -22,7 +22,7 @@ from ...errors import (
     SolverUnavailableError,
     TimeLimitError,
 )
-from ..readings import Readings, gather, members, paired
+from ..readings import ModelValues, gather, members, paired
 from .catalogue import Solver, silenced
 from .facts import Options, SolverFacts
 from .interfaces import call
@@ -41,12 +41,12 @@ _IMPORTED = ("dual", "rc", "ipopt_zL_out", "ipopt_zU_out")
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class SolverOutput:
     """Why the solver stopped. How good its point is, is judged elsewhere."""
 
     ending: Ending
     message: str
-    readings: Readings
+    readings: ModelValues
     bound: float | None = None  # on the objective, if a branch-and-bound search proved one
 
 
@@ -65,7 +65,7 @@ def run(
     seconds: float,
     tee: bool,
     duals: bool = True,
-) -> Run:
+) -> SolverOutput:
     """Solve and load the point. The user's options, `theirs`, win over `ours`."""
     facts, started = solver.facts, time.perf_counter()
     if seconds <= 0:
@@ -111,7 +111,7 @@ def run(
         bound = _proved_bound(instance, facts, results) if searched else None
     if any(np.abs(np.nan_to_num(array)).max() > 1e100 for array in readings.values.values()):
         raise SolverError(f"{solver.name} diverged: it reports {report}.")
-    return Run(ending, report, readings, bound)
+    return SolverOutput(ending, report, readings, bound)
 
 
 def _ask_maker(instance: Any, question: Callable[[Any], Any] | None) -> Any:
@@ -198,7 +198,7 @@ def _suffixes(model: ConcreteModel, wanted: tuple[str, ...]) -> Iterator[None]:
             own[name].direction = direction
 
 
-def read_model(model: ConcreteModel) -> Readings:
+def read_model(model: ConcreteModel) -> ModelValues:
     """The values on a model, and the multipliers in whichever suffixes it has."""
     filled = {n: s for n in _IMPORTED if isinstance(s := model.component(n), Suffix) and len(s)}
     dual, variables = filled.pop("dual", None), list(members(model, Var))
@@ -206,14 +206,14 @@ def read_model(model: ConcreteModel) -> Readings:
     def reduced_cost(x: Any) -> float:
         return sum(suffix.get(x) or 0.0 for suffix in filled.values())
 
-    return Readings(
+    return ModelValues(
         gather(variables, lambda x: x.value),
         {} if dual is None else gather(members(model, Constraint), dual.get),
         gather(variables, reduced_cost) if filled else {},
     )
 
 
-def load_readings(model: ConcreteModel, readings: Readings) -> None:
+def load_readings(model: ConcreteModel, readings: ModelValues) -> None:
     """Put values on a model, and multipliers in its `dual` suffix if it has one."""
     for x, number in paired(model, Var, readings.values):
         x.set_value(number, skip_validation=True)

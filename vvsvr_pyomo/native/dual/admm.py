@@ -13,12 +13,10 @@ from scipy.linalg import lapack
 from ..._util.arrays import Array
 from ...kernels.gram import FactorGram, Gram, symmetric_product
 from ...problems.form import Candidate
+from .. import constants as tuned
+from ..constants import ANDERSON_MEMORY
 from ..linalg import add_to_diagonal, cholesky, cholesky_inverse
 from .prox import Prox
-
-STEPS_PER_BATCH = 10
-MEMORY = 20
-RELAXATION = 1.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +32,7 @@ class Batch:
 
 def first_rho(gram: Gram, prox: Prox, errors: Array) -> float:
     """As if every row were at its bound, in the direction of its error."""
-    if prox.loss.power == 2:
+    if prox.loss.is_smooth:
         return float(1 / (2 * prox.cost.mean()))
     bounded = prox(errors * 1e3 * prox.cost / (np.abs(errors).mean() + 1e-100), 0.0)[0]
     return _balanced_rho(gram, errors, float(np.linalg.norm(bounded)), free_share=0)
@@ -42,7 +40,9 @@ def first_rho(gram: Gram, prox: Prox, errors: Array) -> float:
 
 def _balanced_rho(gram: Gram, errors: Array, coef_norm: float, free_share: float) -> float:
     """ADMM is quickest with rho near |E| / |G|: a third of it if all support is at its bound."""
-    rho = (0.3 + free_share**2) * float(np.linalg.norm(errors)) / max(coef_norm, 1e-100)
+    rho = (
+        (tuned.BOUNDED_RHO + free_share**2) * float(np.linalg.norm(errors)) / max(coef_norm, 1e-100)
+    )
     return max(rho, 1e-11 * float(gram.diagonal.sum()), 1e-100)
 
 
@@ -50,7 +50,7 @@ def admm_batches(gram: Gram, Y: Array, prox: Prox, start: Candidate, rho: float)
     """It never stops by itself. When rho proves far off, the inverse is made anew."""
     X, bias, G = start.coef, start.bias, start.coef
     errors = (Y - bias - gram.times(X)) * G.any()
-    for changes_left in range(8, -1, -1):
+    for changes_left in range(tuned.MAX_RHO_CHANGES, -1, -1):
         inverse = _shifted_inverse(gram, rho)
         unit_response = inverse(np.ones((len(Y), 1)))
         shares = unit_response[:, 0] / unit_response.sum()
@@ -61,7 +61,7 @@ def admm_batches(gram: Gram, Y: Array, prox: Prox, start: Candidate, rho: float)
             offset = Y - bias - gram.times(anchor) - rho * anchor
             imbalance = anchor.sum(axis=0) / unit_response.sum()
             accelerate.forget_last()
-            for _ in range(STEPS_PER_BATCH):
+            for _ in range(tuned.STEPS_PER_BATCH):
                 G = prox(T, 1 / rho)[0]
                 errors = rho * (T - G)
                 rhs = offset + rho * G - errors
@@ -69,17 +69,17 @@ def admm_batches(gram: Gram, Y: Array, prox: Prox, start: Candidate, rho: float)
                 X = anchor + inverse(rhs - shift) - unit_response * imbalance
                 bias = anchor_bias + shift + imbalance
                 residual = X - G
-                image = T + RELAXATION * residual
+                image = T + tuned.RELAXATION * residual
                 T = accelerate(image.ravel(), residual.ravel()).reshape(T.shape)
             distance = float(np.linalg.norm(residual)) + 1e-300
             yield Batch(Candidate(G, bias), Candidate(X, bias, G), errors, distance, rho)
             fill = prox.loss.dual_norm(G) / prox.cost
-            bounded = np.count_nonzero(fill > 0.999) * (prox.loss.power == 1)
+            bounded = np.count_nonzero(fill > 0.999) * (not prox.loss.is_smooth)
             coef_norm = float(max(np.linalg.norm(G), np.linalg.norm(X)))
             wanted = _balanced_rho(
                 gram, errors, coef_norm, 1 - bounded / max(int(np.count_nonzero(fill)), 1)
             )
-            if changes_left and not 1 / 3 < wanted / rho < 3:
+            if changes_left and max(wanted / rho, rho / wanted) >= tuned.RHO_MISMATCH:
                 rho = float(np.clip(wanted, rho / 1000, rho * 1000))
                 break
 
@@ -92,7 +92,8 @@ def _shifted_inverse(gram: Gram, rho: float) -> Callable[[Array], Array]:
         values, vectors = np.linalg.eigh(L.T @ L)
         half = L @ (vectors / np.sqrt(values.clip(0) + rho))
         return lambda V: (V - half @ (V.T @ half).T) / rho
-    precision: type = np.float32 if gram.diagonal.sum() < 2e6 * rho < 1e20 else np.float64
+    is_mild = gram.diagonal.sum() < tuned.SINGLE_PRECISION_CONDITION * rho < 1e20
+    precision: type = np.float32 if is_mild else np.float64
     try:
         factor = cholesky(add_to_diagonal(gram.whole().astype(precision), rho))
     except np.linalg.LinAlgError:
@@ -106,8 +107,8 @@ class Anderson:
     """Extrapolates a fixed-point iteration from its last few steps."""
 
     def __init__(self, size: int) -> None:
-        self._images, self._residuals = np.empty((2, MEMORY, size), np.float32)
-        self._products = np.zeros((MEMORY, MEMORY))
+        self._images, self._residuals = np.empty((2, ANDERSON_MEMORY, size), np.float32)
+        self._products = np.zeros((ANDERSON_MEMORY, ANDERSON_MEMORY))
         self._count = 0
         self._last: tuple[Array, Array, float] | None = None
 
@@ -123,16 +124,16 @@ class Anderson:
             return last[0]
         self._last = (image, residual, length)
         if last is not None:
-            slot = self._count % MEMORY
+            slot = self._count % ANDERSON_MEMORY
             self._count += 1
             change = residual - last[1]
             # Unit vectors fit single precision, which halves the memory that each step reads.
             size = np.sqrt(change @ change + 1e-10 * length) + 1e-300
             self._residuals[slot], self._images[slot] = change / size, (image - last[0]) / size
-            used = min(self._count, MEMORY)
+            used = min(self._count, ANDERSON_MEMORY)
             products = self._residuals[:used] @ self._residuals[slot]
             self._products[slot, :used] = self._products[:used, slot] = products
-        if not (used := min(self._count, MEMORY)) or not length:
+        if not (used := min(self._count, ANDERSON_MEMORY)) or not length:
             return image
         size = np.sqrt(length)
         normal = add_to_diagonal(self._products[:used, :used].copy(), 1e-5)

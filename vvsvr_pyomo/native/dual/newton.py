@@ -18,13 +18,14 @@ import numpy as np
 from ..._util.arrays import Array
 from ..._util.clock import OutOfTimeError
 from ...kernels.gram import Gram
-from ...problems.certificate import inner
 from ...problems.form import Candidate
-from ..effort import Effort
+from ...problems.norms import inner
+from ...problems.prox import Jacobian, ProxResult
+from .. import constants as tuned
+from ..constants import MAX_INNER_STEPS
+from ..goal import Goal
 from .newton_system import NewtonSystem
-from .prox import Jacobian, Prox, ProxResult
-
-MAX_INNER_STEPS = 40
+from .prox import Prox
 
 
 class Newton:
@@ -33,8 +34,8 @@ class Newton:
     def __init__(self, gram: Gram, Y: Array, prox: Prox, with_bias: bool = True) -> None:
         self.gram, self.Y, self.prox = gram, Y, prox
         scale = max(gram.diagonal.max(), 1 / prox.cost.mean())
-        self._largest_sigma = 1e13 / scale
-        self._tau = 1e6 * scale if with_bias else 1e-200
+        self._largest_sigma = tuned.LARGEST_SIGMA / scale
+        self._tau = tuned.BIAS_DAMPING * scale if with_bias else 1e-200
         self._ones = np.ones(len(Y))
 
     def iterates(
@@ -46,12 +47,12 @@ class Newton:
         """
         V, bias = start.coef, start.bias
         center = V if start.multipliers is None else start.multipliers
-        may_leap = True
+        try_full_step = True
         while True:
             sigma = min(sigma, self._largest_sigma)
             point = self._point(V, bias)
             try:
-                point, Z = self._leap(point, center, sigma) if may_leap else (point, None)
+                point, Z = self._full_step(point, center, sigma) if try_full_step else (point, None)
                 steps = 0
                 if Z is None:
                     point, Z, steps = yield from self._minimise(point, center, sigma)
@@ -62,12 +63,12 @@ class Newton:
             V, bias = point.V, point.bias
             if steps == MAX_INNER_STEPS:
                 # Z is not yet the proximal point, and to move the center there could diverge.
-                sigma, may_leap = sigma / 3, False
+                sigma, try_full_step = sigma / 3, False
                 continue
-            center, may_leap = Z, True
+            center, try_full_step = Z, True
             yield Candidate(V * (Z != 0) if exact_zeros else V, bias)
             # The easier this iteration was, the longer the next may be.
-            sigma *= 10 if steps <= 2 else 5 if steps <= 6 else 2
+            sigma *= next(growth for most, growth in tuned.SIGMA_GROWTH.items() if steps <= most)
 
     def _point(self, V: Array, bias: Array) -> "_Point":
         return _Point(V, bias, self.Y - bias - self.gram.times(V))
@@ -78,23 +79,27 @@ class Newton:
         imbalance = self._ones @ Z
         return NewtonSystem(self.gram, jacobian, sigma, self._tau, Z - V, shift, imbalance).solve()
 
-    def _leap(self, point: "_Point", center: Array, sigma: float) -> tuple["_Point", Array | None]:
+    def _full_step(
+        self, point: "_Point", center: Array, sigma: float
+    ) -> tuple["_Point", Array | None]:
         """A full Newton step on the KKT equations; also Z, if that all but solves them.
 
         At a large sigma a slight error switches a row off. This step reads the rows' states at
-        a gentle sigma, where the coefficients have their say.
+        a small one, where the coefficients have their say.
         """
         prox, (V, E) = self.prox, (point.V, point.E)
-        gentle = 2 * np.abs(V).max() / max(np.abs(E).mean(), 1e-100)
-        if not 0 < 3 * gentle < sigma:
+        small_sigma = 2 * np.abs(V).max() / max(np.abs(E).mean(), 1e-100)
+        if not 0 < 3 * small_sigma < sigma:
             return point, None
-        Z = prox(V + gentle * E, gentle)[0]
+        Z = prox(V + small_sigma * E, small_sigma)[0]
         residual = Z - V
-        subgradient = E - residual / gentle
+        subgradient = E - residual / small_sigma
         jacobian = prox(Z + sigma * subgradient, sigma)[1]()
-        dV, d = self._step(jacobian, sigma, V, Z, shift=residual / gentle - (Z - center) / sigma)
+        dV, d = self._step(
+            jacobian, sigma, V, Z, shift=residual / small_sigma - (Z - center) / sigma
+        )
         landed = self._point(V + dV, point.bias + d)
-        Z = prox(landed.V + gentle * landed.E, gentle)[0]
+        Z = prox(landed.V + small_sigma * landed.E, small_sigma)[0]
         before, after = inner(residual, residual), inner(Z - landed.V, Z - landed.V)
         if after < 0.1 * before:
             return landed, Z
@@ -118,7 +123,8 @@ class Newton:
             t, (Z, jacobian) = line_search(self.prox, T, sigma, dF, fixed, growth, decrement)
             V, bias, T = V + t * dV, bias + t * d, T - t * sigma * dF
             moved, left = inner(Z - center, Z - center), inner(Z - V, Z - V)
-            if (t == 1 and left <= 1e-2 * moved) or decrement <= 1e-5 * moved / sigma:
+            solved = t == 1 and left <= tuned.INNER_RESIDUAL * moved
+            if solved or decrement <= tuned.INNER_DECREMENT * moved / sigma:
                 break
             yield None
         return _Point(V, bias, (T - center) / sigma), Z, steps
@@ -143,7 +149,7 @@ def line_search(
     for _ in range(40):
         moved = prox(T - t * sigma * dF, sigma)
         slope = fixed + t * growth - inner(moved[0], dF)
-        if decrement <= 0 or (slope if t == 1 else abs(slope)) <= 0.1 * decrement:
+        if decrement <= 0 or (slope if t == 1 else abs(slope)) <= tuned.FLAT_SLOPE * decrement:
             break
         # False position, halving the end that is kept twice (the Illinois rule).
         if slope > 0:
@@ -165,20 +171,20 @@ def best_iterate(
     iterates: Iterator[Candidate | None],
     score: Callable[[Candidate], float],
     start: Candidate,
-    effort: Effort,
+    goal: Goal,
 ) -> Candidate:
-    """Run until the score reaches the target, stalls at round-off, or the effort is spent."""
+    """Run until the score reaches the target, stalls at round-off, or steps or time run out."""
     best, least, stalled = start, math.inf, 0
-    for candidate in islice(_while_in_time(iterates), effort.steps):
+    for candidate in islice(_while_in_time(iterates), goal.max_steps):
         if candidate is not None:
             value = score(candidate)
             stalled = 0 if value < 0.5 * least else stalled + 1
             if value < least:
                 best, least = candidate, value
-            patience = 2 if least <= effort.enough else 10 if least < 1e-4 else 50
-            if least <= effort.target or stalled >= patience:
+            patience = 2 if least <= goal.gap else 10 if least < 1e-4 else 50
+            if least <= goal.target or stalled >= patience:
                 break
-        effort.clock.report(f"Newton steps on {len(start.coef):,} rows, gap {least:.1e}")
-        if effort.clock.expired:
+        goal.clock.report(f"Newton steps on {len(start.coef):,} rows, gap {least:.1e}")
+        if goal.clock.expired:
             break
     return best

@@ -16,11 +16,9 @@ from scipy.linalg import blas
 from ..._util.arrays import Array, Indices
 from ..._util.threads import blas_threads_for
 from ...kernels.gram import FactorGram, Gram, submatrix
+from ...problems.prox import Jacobian
+from ..constants import CALL
 from ..linalg import add_to_diagonal, cholesky, cholesky_inverse, cholesky_solve, general_solve
-from .prox import Jacobian
-
-# What a call into NumPy costs, in floating-point operations.
-CALL = 1e5
 
 
 @dataclass(frozen=True, eq=False)

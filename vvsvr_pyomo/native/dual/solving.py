@@ -6,52 +6,48 @@ from dataclasses import replace
 import numpy as np
 
 from ..._util.arrays import Array
-from ...kernels.gram import FactorGram, held
+from ...kernels.gram import FactorGram, in_memory
 from ...problems.certificate import certify
 from ...problems.form import Candidate, StandardForm
-from ..effort import Effort
-from .admm import STEPS_PER_BATCH, Batch, admm_batches, first_rho
+from .. import constants as tuned
+from ..goal import Goal, Start
+from .admm import Batch, admm_batches, first_rho
 from .newton import Newton, best_iterate
-from .newton_system import CALL, cheapest_method
+from .newton_system import cheapest_method
 from .prox import Prox
 
-# About how many Newton steps finish from an ADMM iterate.
-NEWTON_STEPS = 20
 
-
-def solve_dual(form: StandardForm, start: Candidate | None, effort: Effort) -> Candidate:
+def solve_dual(form: StandardForm, start: Start, goal: Goal) -> Candidate:
     """`form` must be normalised."""
-    form = replace(form, gram=held(form.gram))
+    form = replace(form, gram=in_memory(form.gram))
     prox = Prox(form.loss, form.cost / (2 * form.h))
-    if start is None:
-        start = Candidate(np.zeros(form.Y.shape), form.Y.mean(axis=0))
-    best = warm = replace(start, multipliers=None)
-    sigma = 2.5 * (np.abs(start.coef).max() or 1) / effort.distance
+    first = start.candidate or Candidate(np.zeros(form.Y.shape), form.Y.mean(axis=0))
+    best = warm = replace(first, multipliers=None)
+    sigma = tuned.FIRST_SIGMA * (np.abs(first.coef).max() or 1) / start.distance
 
     def gap(candidate: Candidate) -> float:
         return certify(form, candidate, round_off=False).gap
 
-    if form.Y.size > 120 and form.n_rows > 60 and not effort.polishing:
-        errors = form.Y - start.bias - form.gram.times(start.coef)
-        if _step_work(form, prox, start.coef, errors, sigma) > 2 * _batch_work(form):
-            batch, finished = _run_admm(
-                form, prox, best, first_rho(form.gram, prox, errors), effort
-            )
+    is_large = form.Y.size > tuned.ADMM_LEAST_ENTRIES and form.n_rows > tuned.ADMM_LEAST_ROWS
+    if is_large and not start.nearly_optimal:
+        errors = form.Y - first.bias - form.gram.times(first.coef)
+        if _step_work(form, prox, first.coef, errors, sigma) > 2 * _batch_work(form):
+            batch, finished = _run_admm(form, prox, best, first_rho(form.gram, prox, errors), goal)
             if finished:
                 return batch.sparse
             best, warm, sigma = batch.sparse, batch.smooth, 3 / batch.rho
-    if form.loss.power == 2:  # the coefficients then have only half the digits of the gap
-        effort = replace(effort, target=min(effort.target, 1e-14))
+    if form.loss.is_smooth:  # the coefficients then have only half the digits of the gap
+        goal = replace(goal, target=min(goal.target, 1e-14))
     newton = Newton(form.gram, form.Y, prox)
-    iterates = newton.iterates(warm, sigma, exact_zeros=not effort.rough)
-    return best_iterate(iterates, (lambda _: 0) if effort.rough else gap, best, effort)
+    iterates = newton.iterates(warm, sigma, exact_zeros=not goal.rough_gap)
+    return best_iterate(iterates, (lambda _: 0) if goal.rough_gap else gap, best, goal)
 
 
 def _run_admm(
-    form: StandardForm, prox: Prox, start: Candidate, rho: float, effort: Effort
+    form: StandardForm, prox: Prox, start: Candidate, rho: float, goal: Goal
 ) -> tuple[Batch, bool]:
     """Run until finished, or until Newton steps promise to finish sooner."""
-    enough = effort.rough or effort.enough
+    enough = goal.rough_gap or goal.gap
     residuals: list[float] = []
     gap_per_residual = 0.0
     for count, batch in enumerate(admm_batches(form.gram, form.Y, prox, start, rho), start=1):
@@ -60,15 +56,18 @@ def _run_admm(
         if (gap := gap_per_residual * batch.residual) < 4 * enough or count % 4 == 0:
             gap = certify(form, batch.sparse, round_off=False).gap
             gap_per_residual = min(gap, 1) / batch.residual
-        effort.clock.report(f"ADMM on {form.n_rows:,} rows, gap {gap:.1e}")
-        if gap <= enough or effort.clock.expired:
+        goal.clock.report(f"ADMM on {form.n_rows:,} rows, gap {gap:.1e}")
+        if gap <= enough or goal.clock.expired:
             return batch, True
         if count % 2 == 0:
             rate = math.log(residuals[count // 2 - 1] / batch.residual) / (count // 2)
             # Early on the rate says little, so the forecast is capped by the work done so far.
             batches_left = min(math.log(gap / enough) / max(rate, 1e-9), 3 * count)
             step = _step_work(form, prox, batch.sparse.coef, batch.errors, 1 / batch.rho)
-            if batches_left * _batch_work(form) > NEWTON_STEPS / (3 if effort.rough else 1) * step:
+            if (
+                batches_left * _batch_work(form)
+                > tuned.NEWTON_STEPS / (3 if goal.rough_gap else 1) * step
+            ):
                 break
     return batch, False
 
@@ -83,5 +82,6 @@ def _batch_work(form: StandardForm) -> float:
     """The same for one batch of ADMM steps."""
     gram, (size, m) = form.gram, form.Y.shape
     width = gram.L.shape[1] if isinstance(gram, FactorGram) else size
-    per_entry = 500 if form.loss.p in (1, 2, math.inf) or form.loss.entrywise else 5000
-    return STEPS_PER_BATCH * (size * m * (1.5 * width + per_entry) + 30 * CALL)
+    closed_form = form.loss.p in (1, 2, math.inf) or form.loss.entrywise
+    per_entry = tuned.PROX_WORK if closed_form else tuned.GENERAL_PROX_WORK
+    return tuned.STEPS_PER_BATCH * (size * m * (1.5 * width + per_entry) + 30 * tuned.CALL)

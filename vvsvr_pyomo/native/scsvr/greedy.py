@@ -4,9 +4,7 @@ import numpy as np
 
 from ..._util.arrays import Indices, evenly_spaced
 from ...problems.form import StandardForm
-
-MAX_CANDIDATES = 1500
-MAX_ROWS = 8000
+from ..constants import MAX_CANDIDATES, MAX_GREEDY_ROWS
 
 
 def greedy_centers(form: StandardForm, count: int) -> Indices:
@@ -15,7 +13,7 @@ def greedy_centers(form: StandardForm, count: int) -> Indices:
     This is a Cholesky factorisation of that objective's Hessian, pivoted on the gain. Large
     problems are sampled evenly. `form` must be normalised.
     """
-    rows = evenly_spaced(form.n_rows, max(MAX_ROWS, 4 * count))
+    rows = evenly_spaced(form.n_rows, max(MAX_GREEDY_ROWS, 4 * count))
     pool = evenly_spaced(len(rows), max(MAX_CANDIDATES, 2 * count))
     cost = form.cost[rows, 0] * form.weights.sum() / form.weights[rows].sum()
     design = form.gram.subset(rows).rows(pool)

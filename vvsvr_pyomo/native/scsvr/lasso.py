@@ -8,13 +8,14 @@ from scipy.linalg import qr
 from ..._util.arrays import Array
 from ...kernels.gram import DenseGram
 from ...problems.form import Candidate
-from ...problems.loss import Loss, row_norms
+from ...problems.loss import LinearLoss
+from ...problems.norms import row_norms
 from ..dual.newton import Newton, best_iterate
 from ..dual.prox import Prox
-from ..effort import Effort
+from ..goal import Goal
 
 
-def lasso(Q: Array, c: Array, weight: float, start: Array, effort: Effort) -> tuple[Array, float]:
+def lasso(Q: Array, c: Array, weight: float, start: Array, goal: Goal) -> tuple[Array, float]:
     """argmin 1/2 tr(B' Q B) - tr(c' B) + weight sum_i |B_i|_2, and how far off it may be.
 
     This has the shape of a 2-norm dual without bounds or bias. The second value is the violation
@@ -28,11 +29,11 @@ def lasso(Q: Array, c: Array, weight: float, start: Array, effort: Effort) -> tu
         noise = 1e-16 * (np.abs(Q) @ norms + row_norms(c, 2)) / weight
         return float((misses + sign_of_noise * noise).max())
 
-    prox = Prox(Loss(weight, entrywise=c.shape[1] == 1), np.full((len(Q), 1), np.inf))
+    prox = Prox(LinearLoss(weight, entrywise=c.shape[1] == 1), np.full((len(Q), 1), np.inf))
     first = Candidate(start, np.zeros(c.shape[1]))
     sigma = max(np.abs(start).max(), 0.1) / weight
     iterates = Newton(DenseGram(Q), c, prox, with_bias=False).iterates(first, sigma)
-    closer = Effort(effort.enough / 2, effort.target / 2, effort.clock)
+    closer = Goal(goal.gap / 2, goal.target / 2, goal.clock)
     found = best_iterate(iterates, violation, first, closer)
     return found.coef, violation(found, sign_of_noise=1)
 

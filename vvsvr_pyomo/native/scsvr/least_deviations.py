@@ -17,18 +17,18 @@ from ..._util.arrays import Array
 from ...kernels.gram import submatrix
 from ...problems.form import Candidate
 from ..dual.newton import best_iterate
-from ..effort import Effort
+from ..goal import Goal
 from ..linalg import add_to_diagonal, cholesky_solve, gram_product
 from .regression import Regression
 
 SIDES = np.array([[1.0], [-1.0], [0.0]])
 
 
-def solve_least_deviations(regression: Regression, start: Candidate, effort: Effort) -> Candidate:
+def solve_least_deviations(regression: Regression, start: Candidate, goal: Goal) -> Candidate:
     """The method takes no warm start; `start` is only returned if time runs out at once."""
-    found = best_iterate(_iterates(regression), regression.gap, start, effort)
+    found = best_iterate(_iterates(regression), regression.gap, start, goal)
     form, B = regression.form, found.coef
-    if not form.lasso or found.multipliers is None:
+    if not form.penalty.selects_rows or found.multipliers is None:
         return found
     slack = 1 - np.abs(regression.columns @ found.multipliers - 2 * regression.K @ B) / form.D
     used = np.flatnonzero(np.abs(B) > 1e-2 * slack * max(np.abs(B).max(), 1e-3))
@@ -36,11 +36,11 @@ def solve_least_deviations(regression: Regression, start: Candidate, effort: Eff
         return found
     # Merely zeroing the noise would move rows out of the tube, at C per unit: solve without it.
     fewer = Regression(form, regression.columns[used], submatrix(regression.K, used))
-    again = best_iterate(_iterates(fewer), fewer.gap, replace(found, coef=B[used]), effort)
+    again = best_iterate(_iterates(fewer), fewer.gap, replace(found, coef=B[used]), goal)
     coef = np.zeros(B.shape)
     coef[used] = again.coef
     sparse = replace(again, coef=coef)
-    return sparse if regression.gap(sparse) <= max(effort.enough, regression.gap(found)) else found
+    return sparse if regression.gap(sparse) <= max(goal.gap, regression.gap(found)) else found
 
 
 def _iterates(regression: Regression) -> Iterator[Candidate | None]:
@@ -48,7 +48,7 @@ def _iterates(regression: Regression) -> Iterator[Candidate | None]:
     design = np.vstack([regression.columns, np.ones(rows)])
     hessian = 2 * block_diag(regression.K, 0)
     y, cost, tube = form.Y[:, 0], form.cost[:, 0], np.full(rows, form.loss.epsilon)
-    if form.lasso:
+    if form.penalty.selects_rows:
         design = np.hstack([design, np.eye(size + 1, size)])
         y, cost, tube = (
             np.append(v, np.full(size, x)) for v, x in ((y, 0), (cost, form.D), (tube, 0))

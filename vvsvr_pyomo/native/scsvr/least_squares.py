@@ -11,39 +11,36 @@ import numpy as np
 
 from ..._util.arrays import Array
 from ...kernels.gram import DenseGram, pivoted_cholesky
-from ...problems.certificate import inner, squared_loss_gradient
 from ...problems.form import Candidate
-from ...problems.loss import row_norms
+from ...problems.norms import inner, row_norms
 from ..dual.newton import best_iterate, line_search
 from ..dual.prox import Prox
-from ..effort import Effort
+from ..goal import Goal
 from ..linalg import add_to_diagonal, cholesky, cholesky_solve, gram_product
 from .lasso import exact_lasso, lasso
 from .regression import Regression
 
 
-def solve_least_squares(regression: Regression, start: Candidate, effort: Effort) -> Candidate:
-    if effort.rough:
-        effort = replace(effort, enough=effort.rough, target=effort.rough)
-    return best_iterate(_iterates(regression, start, effort), regression.gap, start, effort)
+def solve_least_squares(regression: Regression, start: Candidate, goal: Goal) -> Candidate:
+    if goal.rough_gap:
+        goal = replace(goal, gap=goal.rough_gap, target=goal.rough_gap)
+    return best_iterate(_iterates(regression, start, goal), regression.gap, start, goal)
 
 
-def _iterates(
-    regression: Regression, start: Candidate, effort: Effort
-) -> Iterator[Candidate | None]:
+def _iterates(regression: Regression, start: Candidate, goal: Goal) -> Iterator[Candidate | None]:
     form, B, bias = regression.form, start.coef, start.bias
     while True:
         errors = regression.errors(B, bias)
-        Z = squared_loss_gradient(form, errors)
+        Z = form.loss.gradient(errors, form.cost)
         curvature = 2 * form.cost[:, 0] * (np.abs(errors[:, 0]) >= form.loss.epsilon)
-        target, d = _model_minimum(regression, B, Z, curvature, effort)
+        target, d = _model_minimum(regression, B, Z, curvature, goal)
         t = _step_length(regression, B, target, d, errors, Z) if form.loss.epsilon else 1
         B, bias = target if t == 1 else B + t * (target - B), bias + t * d
-        yield Candidate(B, bias) if t == 1 or not form.lasso else None
+        yield Candidate(B, bias) if t == 1 or not form.penalty.selects_rows else None
 
 
 def _model_minimum(
-    regression: Regression, B: Array, Z: Array, curvature: Array, effort: Effort
+    regression: Regression, B: Array, Z: Array, curvature: Array, goal: Goal
 ) -> tuple[Array, Array]:
     """The coefficients and the bias step that minimise the loss's quadratic model at B."""
     form, columns = regression.form, regression.columns
@@ -57,9 +54,9 @@ def _model_minimum(
     Q = gram_product(centred) + regression.K + damping / 2 * np.outer(mean, mean)
     imbalance = Z.sum(axis=0)
     descent = (columns @ Z - np.outer(mean, imbalance)) / 2 - regression.K @ B
-    if form.lasso:
-        target, blur = lasso(Q, Q @ B + descent, form.D / 2, B, effort)
-        if blur > effort.enough and form.n_outputs == 1:
+    if form.penalty.selects_rows:
+        target, violation = lasso(Q, Q @ B + descent, form.D / 2, B, goal)
+        if violation > goal.gap and form.n_outputs == 1:
             # Q has squared the condition, and lost the digits that choose the support.
             root = pivoted_cholesky(DenseGram(regression.K), len(B), give_up=False)[0]
             design = np.vstack([centred.T, root.T])
@@ -79,7 +76,7 @@ def _step_length(
     form, dB = regression.form, target - B
     dF, KdB = regression.columns.T @ dB + d, regression.K @ dB
     fixed, growth = 2 * inner(B, KdB), 2 * inner(dB, KdB)
-    if form.lasso:
+    if form.penalty.selects_rows:
         fixed += form.D * (row_norms(target, 2) - row_norms(B, 2)).sum()
     else:
         fixed += 2 * form.D * inner(B, dB)

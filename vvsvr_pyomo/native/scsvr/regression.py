@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from ..._util.arrays import Array
-from ...problems.certificate import dual_point, feasible_dual, inner
+from ...problems.certificate import dual_point, feasible_dual
 from ...problems.form import Candidate, StandardForm
-from ...problems.loss import row_norms
+from ...problems.norms import inner
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,16 +24,12 @@ class Regression:
         form, B = self.form, candidate.coef
         errors = self.errors(B, candidate.bias)
         Z = feasible_dual(form, dual_point(form, candidate, errors))
-        loss, penalty = form.total_loss(form.loss.excess(errors)), form.total_penalty(B)
+        loss, penalty = form.total_loss(form.loss.excess(errors)), form.penalty.value(B)
         KB = self.K @ B
-        objective = inner(B, KB) + loss + penalty
-        gap = loss - inner(Z, errors) + form.loss.epsilon * np.abs(Z).sum()
-        if form.loss.power == 2:
-            gap += (Z**2 / (4 * form.cost)).sum()
-        gradient = 2 * KB - self.columns @ Z
-        if form.lasso:
-            overshoot = max(row_norms(gradient, 2).max(initial=0) / form.D - 1, 0)
-            gap += abs(penalty + inner(gradient, B)) + overshoot * (penalty + overshoot * objective)
-        else:
-            gap += ((gradient + 2 * form.D * B) ** 2).sum() / (4 * form.D)
+        objective, pull = inner(B, KB) + loss + penalty, self.columns @ Z - 2 * KB
+        t, conjugate = form.penalty.conjugate(pull)
+        gap = loss + form.loss.conjugate(Z, form.cost) - inner(Z, errors)
+        gap += abs(penalty + conjugate - inner(pull, B)) + (1 / t - 1) * (
+            penalty + (1 / t - 1) * objective
+        )
         return abs(gap) / max(objective, 1e-300)

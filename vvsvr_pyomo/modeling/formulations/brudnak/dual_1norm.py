@@ -8,9 +8,9 @@ from pyomo.environ import ConcreteModel, Var
 
 from ...expressions import total
 from ...parts import Parts
-from ...readings import Optimum, Readings
+from ...readings import ModelValues, Optimum
 from ...registry import register_formulation
-from .dual_parts import add_bracket, add_dual_objective, dual_solution
+from .dual_parts import add_bracket, add_dual_objective, bracket_duals, dual_solution
 
 
 def build(model: ConcreteModel, parts: Parts) -> None:
@@ -25,14 +25,19 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     add_bracket(model, model.Gamma, {(i, j): model.alpha[i] for i, j in parts.cells})
 
 
-def solution(at: Optimum) -> Readings:
-    return dual_solution(at, {"alpha": at.form.loss.dual_norm(at.G)}, {})
+def solution(optimum: Optimum) -> ModelValues:
+    return dual_solution(
+        optimum, {"alpha": optimum.form.loss.dual_norm(optimum.G)}, bracket_duals(optimum.E)
+    )
 
 
 register_formulation(
     "dual_1norm",
     build,
-    fits=lambda form: form.family == "vector" and form.loss.p == 1,
+    family="vector",
+    fits=lambda form: form.loss.p == 1,
     needs="a VVSVRProblem with p = 1",
+    kind="QP",
     solution=solution,
+    rank=1,
 )

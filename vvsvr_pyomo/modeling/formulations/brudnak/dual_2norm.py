@@ -9,7 +9,7 @@ from pyomo.environ import ConcreteModel, Constraint, Var
 
 from ...expressions import cones, total
 from ...parts import Parts
-from ...readings import Optimum, Readings
+from ...readings import ModelValues, Optimum
 from ...registry import register_formulation
 from .dual_parts import add_dual_objective, dual_solution
 
@@ -31,17 +31,20 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     )
 
 
-def solution(at: Optimum) -> Readings:
-    alpha = at.form.loss.dual_norm(at.G)
+def solution(optimum: Optimum) -> ModelValues:
+    alpha = optimum.form.loss.dual_norm(optimum.G)
     # At the cone's apex the row has no gradient, and so no multiplier.
-    norm = at.form.loss.norm(at.E) / np.where(alpha > 0, 2 * alpha, np.inf)
-    return dual_solution(at, {"alpha": alpha}, {"norm": norm})
+    norm = optimum.form.loss.norm(optimum.E) / np.where(alpha > 0, 2 * alpha, np.inf)
+    return dual_solution(optimum, {"alpha": alpha}, {"norm": norm[:, 0]})
 
 
 register_formulation(
     "dual_2norm",
     build,
-    fits=lambda form: form.family == "vector" and form.loss.p == 2,
+    family="vector",
+    fits=lambda form: form.loss.p == 2,
     needs="a VVSVRProblem with p = 2",
+    kind="QCP",
     solution=solution,
+    rank=1,
 )

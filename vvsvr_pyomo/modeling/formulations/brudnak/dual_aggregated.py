@@ -9,9 +9,9 @@ from pyomo.environ import ConcreteModel, Var
 
 from ...expressions import total
 from ...parts import Parts
-from ...readings import Optimum, Readings
+from ...readings import ModelValues, Optimum
 from ...registry import register_formulation
-from .dual_parts import add_bracket, add_dual_objective, dual_solution
+from .dual_parts import add_bracket, add_dual_objective, bracket_duals, dual_solution
 
 
 def build(model: ConcreteModel, parts: Parts) -> None:
@@ -27,14 +27,16 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     add_bracket(model, model.Gamma, dict(model.alpha.items()))
 
 
-def solution(at: Optimum) -> Readings:
-    return dual_solution(at, {"alpha": np.abs(at.G)}, {})
+def solution(optimum: Optimum) -> ModelValues:
+    return dual_solution(optimum, {"alpha": np.abs(optimum.G)}, bracket_duals(optimum.E))
 
 
 register_formulation(
     "dual",
     build,
-    fits=lambda form: form.family == "aggregated",
+    family="aggregated",
     needs="an AggregatedSVRProblem",
+    kind="QP",
     solution=solution,
+    rank=1,
 )

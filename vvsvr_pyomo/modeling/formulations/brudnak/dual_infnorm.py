@@ -6,14 +6,12 @@ s.t. sum_i Gamma_i = 0,   sum_j (gamma_ij + gamma*_ij) <= C,   gamma, gamma* >= 
 """
 
 import math
-from itertools import compress, groupby
-from operator import itemgetter
 
 from pyomo.environ import ConcreteModel, Constraint, Expression, Var
 
 from ...expressions import total
 from ...parts import Parts
-from ...readings import Optimum, Readings, positive
+from ...readings import ModelValues, Optimum, positive
 from ...registry import register_formulation
 from .dual_parts import add_dual_objective, dual_solution
 
@@ -23,21 +21,10 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     cells = (model.samples, model.outputs)
     gamma = model.gamma = Var(*cells, bounds=(0, None), doc="the positive part of Gamma")
     star = model.gamma_star = Var(*cells, bounds=(0, None), doc="the negative part of Gamma")
-    live = list(compress(parts.cells, parts.mask.flat))
-    difference = {cell: gamma[cell] - star[cell] for cell in live}
-    alpha = {
-        i: total(gamma[cell] + star[cell] for cell in row)
-        for i, row in groupby(live, itemgetter(0))
-    }
-    if parts.lean:
-        # A variable of its own for Gamma leaves a quarter of the quadratic terms.
-        model.Gamma = Var(*cells, doc="the coefficients")
-        links = {cell: model.Gamma[cell] - difference[cell] == 0 for cell in live}
-        model.split = Constraint(*cells, rule=links, doc="Gamma = gamma - gamma*")
-        add_dual_objective(model, parts, parts.columns(model.Gamma), total(alpha.values()))
-    else:
-        model.Gamma = Expression(*cells, rule=difference, doc="the coefficients")
-        add_dual_objective(model, parts, parts.differences(gamma, star), total(alpha.values()))
+    difference = {cell: gamma[cell] - star[cell] for cell in parts.cells}
+    model.Gamma = Expression(*cells, rule=difference, doc="the coefficients")
+    alpha = {i: total(gamma[i, j] + star[i, j] for j in parts.outputs) for i in model.samples}
+    add_dual_objective(model, parts, parts.differences(gamma, star), total(alpha.values()))
     model.norm = Constraint(
         model.samples,
         rule={i: alpha[i] <= parts.cost(model, i) for i in alpha},
@@ -45,15 +32,18 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     )
 
 
-def solution(at: Optimum) -> Readings:
-    values = {"gamma": positive(at.G), "gamma_star": positive(-at.G)}
-    return dual_solution(at, values, {"norm": at.form.loss.excess(at.E)})
+def solution(optimum: Optimum) -> ModelValues:
+    values = {"gamma": positive(optimum.G), "gamma_star": positive(-optimum.G)}
+    return dual_solution(optimum, values, {"norm": optimum.form.loss.excess(optimum.E)[:, 0]})
 
 
 register_formulation(
     "dual_infnorm",
     build,
-    fits=lambda form: form.family == "vector" and form.loss.p == math.inf,
+    family="vector",
+    fits=lambda form: form.loss.p == math.inf,
     needs="a VVSVRProblem with p = inf",
+    kind="QP",
     solution=solution,
+    rank=1,
 )

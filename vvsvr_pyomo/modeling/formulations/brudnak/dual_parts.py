@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from pyomo.environ import ConcreteModel, Constraint, Objective, Var, maximize
 
 from ...._util.arrays import Array
 from ...expressions import Expr
 from ...parts import Column, Parts, combine, combine_all
-from ...readings import Optimum, Readings, positive
+from ...readings import ModelValues, Optimum, positive
 
 
 def add_dual_objective(
@@ -17,14 +18,14 @@ def add_dual_objective(
     parts.refuse_at()
     model.objective = Objective(
         expr=-0.5 * parts.kernel_form(model, G)
-        + combine_all(parts.form.Y * parts.mask, G)
+        + combine_all(parts.form.Y, G)
         - model.epsilon * norms,
         sense=maximize,
         doc="the dual objective (19)",
     )
     model.balance = Constraint(
         model.outputs,
-        rule={j: combine(parts.mask[:, j], G[j]) == 0 for j in parts.outputs},
+        rule={j: combine(np.ones(len(parts.samples)), G[j]) == 0 for j in parts.outputs},
         doc="(13): the coefficients sum to zero; the multiplier is the bias",
     )
 
@@ -44,8 +45,16 @@ def add_bracket(model: ConcreteModel, variable: Var, bounds: dict[object, Expr])
     )
 
 
-def dual_solution(at: Optimum, values: dict[str, Array], duals: dict[str, Array]) -> Readings:
+def bracket_duals(errors: Array) -> dict[str, Array]:
+    return {"upper": positive(errors), "lower": positive(-errors)}
+
+
+def dual_solution(
+    optimum: Optimum, values: dict[str, Array], duals: dict[str, Array]
+) -> ModelValues:
     """A dual's own values and multipliers, with those of the shared components."""
-    z = at.weights(at.G)
-    shared = {"upper": positive(at.E), "lower": positive(-at.E), "factor": -2 * at.form.h * z}
-    return Readings({"Gamma": at.G, "z": z} | values, {"balance": at.b} | shared | duals)
+    z = optimum.weights(optimum.G)
+    shared = {"factor": -2 * optimum.form.h * z} if z.size else {}
+    return ModelValues(
+        {"Gamma": optimum.G, "z": z} | values, {"balance": optimum.b} | shared | duals
+    )

@@ -14,9 +14,9 @@ from pyomo.environ import ConcreteModel, Constraint, Var
 
 from ...expressions import p_norm, total
 from ...parts import Parts
-from ...readings import Optimum, Readings
+from ...readings import ModelValues, Optimum
 from ...registry import register_formulation
-from .dual_parts import add_bracket, add_dual_objective, dual_solution
+from .dual_parts import add_bracket, add_dual_objective, bracket_duals, dual_solution
 
 
 def build(model: ConcreteModel, parts: Parts) -> None:
@@ -49,17 +49,24 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     )
 
 
-def solution(at: Optimum) -> Readings:
-    loss = at.form.loss
+def solution(optimum: Optimum) -> ModelValues:
+    loss = optimum.form.loss
     # Not quite zero, so that another solver can start from here.
-    t = np.maximum(np.abs(at.G), 1e-14 * min(at.form.cost.min(), 1))
-    return dual_solution(at, {"t": t, "alpha": loss.dual_norm(at.G)}, {"norm": loss.norm(at.E)})
+    t = np.maximum(np.abs(optimum.G), 1e-14 * min(optimum.form.cost.min(), 1))
+    return dual_solution(
+        optimum,
+        {"t": t, "alpha": loss.dual_norm(optimum.G)},
+        bracket_duals(optimum.E) | {"norm": loss.norm(optimum.E)[:, 0]},
+    )
 
 
 register_formulation(
     "dual_pnorm",
     build,
-    fits=lambda form: form.family == "vector" and 1 < form.loss.p < math.inf,
+    family="vector",
+    fits=lambda form: 1 < form.loss.p < math.inf,
     needs="a VVSVRProblem with 1 < p < inf",
+    kind="NLP",
     solution=solution,
+    rank=2,
 )

@@ -9,9 +9,9 @@ from pyomo.environ import ConcreteModel, Var
 
 from ...expressions import total
 from ...parts import Parts
-from ...readings import Optimum, Readings
+from ...readings import ModelValues, Optimum
 from ...registry import register_formulation
-from .dual_parts import add_bracket, add_dual_objective, dual_solution
+from .dual_parts import add_bracket, add_dual_objective, bracket_duals, dual_solution
 
 
 def build(model: ConcreteModel, parts: Parts) -> None:
@@ -26,14 +26,19 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     add_bracket(model, model.beta, dict(model.alpha.items()))
 
 
-def solution(at: Optimum) -> Readings:
-    return dual_solution(at, {"beta": at.G, "alpha": np.abs(at.G)}, {})
+def solution(optimum: Optimum) -> ModelValues:
+    return dual_solution(
+        optimum, {"beta": optimum.G, "alpha": np.abs(optimum.G)}, bracket_duals(optimum.E[:, 0])
+    )
 
 
 register_formulation(
     "dual_scalar",
     build,
-    fits=lambda form: form.family == "vector" and form.n_outputs == 1,
+    family="vector",
+    fits=lambda form: form.n_outputs == 1,
     needs="a VVSVRProblem with one output",
+    kind="QP",
     solution=solution,
+    rank=0,
 )

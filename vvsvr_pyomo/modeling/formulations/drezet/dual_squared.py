@@ -10,7 +10,7 @@ from pyomo.environ import ConcreteModel, Constraint, Objective, Var, maximize
 
 from ...expressions import dot, squares, total
 from ...parts import Parts
-from ...readings import Optimum, Readings
+from ...readings import ModelValues, Optimum
 from ...registry import register_formulation
 from ..brudnak.dual_parts import dual_solution
 from .scsvr_parts import add_split, split_values
@@ -37,14 +37,18 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     )
 
 
-def solution(at: Optimum) -> Readings:
-    return dual_solution(at, split_values(at), {"split": 2 * (at.E - at.G / at.form.cost)})
+def solution(optimum: Optimum) -> ModelValues:
+    return dual_solution(
+        optimum, split_values(optimum), {"split": 2 * (optimum.E - optimum.G / optimum.form.cost)}
+    )
 
 
 register_formulation(
     "dual",
     build,
-    fits=lambda form: form.family == "squared",
+    family="squared",
     needs="a SquaredSVRProblem",
+    kind="QP",
     solution=solution,
+    rank=1,
 )

@@ -12,7 +12,7 @@ from pyomo.environ import ConcreteModel, Constraint, Objective, Var
 
 from ...expressions import squares
 from ...parts import Parts
-from ...readings import Optimum, Readings, positive
+from ...readings import ModelValues, Optimum, positive
 from ...registry import register_formulation
 
 
@@ -36,16 +36,24 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     )
 
 
-def solution(at: Optimum) -> Readings:
-    inside = np.clip(at.E, -at.form.loss.epsilon, at.form.loss.epsilon)
-    parts = {"inside": inside, "xi": positive(at.E - inside), "xi_star": positive(inside - at.E)}
-    return Readings({"W": at.weights(at.G).T, "b": at.b} | parts, {"error": at.Z})
+def solution(optimum: Optimum) -> ModelValues:
+    inside = np.clip(optimum.E, -optimum.form.loss.epsilon, optimum.form.loss.epsilon)
+    parts = {
+        "inside": inside,
+        "xi": positive(optimum.E - inside),
+        "xi_star": positive(inside - optimum.E),
+    }
+    return ModelValues(
+        {"W": optimum.weights(optimum.G).T, "b": optimum.b} | parts, {"error": optimum.Z}
+    )
 
 
 register_formulation(
     "primal",
     build,
-    fits=lambda form: form.family == "squared",
+    family="squared",
     needs="a SquaredSVRProblem",
+    kind="QP",
     solution=solution,
+    rank=3,
 )

@@ -4,28 +4,38 @@ min  beta' K beta + C |y - K beta - b|^2 + D sum_i (alpha_i + alpha*_i),   beta 
 s.t. alpha, alpha* >= 0
 """
 
-from pyomo.environ import ConcreteModel, Expression
+from pyomo.environ import ConcreteModel, Expression, Objective
 
+from ....problems.penalty import L1Penalty
 from ...parts import Parts
 from ...registry import register_formulation
-from .scsvr_parts import add_halves, add_least_squares, is_least_squares, scsvr_solution
+from .scsvr_parts import add_bias, add_halves, is_least_squares, scsvr_solution, squared_errors
 
 
 def build(model: ConcreteModel, parts: Parts) -> None:
     parts.declare(model, "C", "D")
-    penalty = model.D * add_halves(model, model.centers)
+    norm = add_halves(model, model.centers)
     model.beta = Expression(
         model.centers,
         rule={i: model.alpha[i] - model.alpha_star[i] for i in model.centers},
         doc="the coefficients",
     )
-    add_least_squares(model, parts, parts.differences(model.alpha, model.alpha_star), penalty)
+    beta = parts.differences(model.alpha, model.alpha_star)
+    add_bias(model, parts, beta)
+    model.objective = Objective(
+        expr=parts.kernel_form(model, beta) + squared_errors(model, parts, beta) + model.D * norm,
+        doc="the objective (4)",
+    )
 
 
 register_formulation(
     "bounded",
     build,
-    fits=lambda form: is_least_squares(form) and form.penalty == "l1" and form.n_outputs == 1,
+    fits=lambda form: (
+        is_least_squares(form) and isinstance(form.penalty, L1Penalty) and form.n_outputs == 1
+    ),
     needs='an SCSVRProblem with one output, epsilon=0, loss="squared" and penalty="l1"',
+    kind="QP",
     solution=scsvr_solution,
+    rank=1,
 )

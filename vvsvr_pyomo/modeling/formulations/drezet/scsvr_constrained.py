@@ -8,6 +8,7 @@ With the l2 penalty the last term is D |beta|^2, and beta needs no split.
 
 from pyomo.environ import ConcreteModel, Constraint, Objective, Var
 
+from ....problems.penalty import L1Penalty
 from ...expressions import dot, squares
 from ...parts import Parts
 from ...registry import register_formulation
@@ -22,11 +23,11 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     add_bias(model, parts, beta)
     model.xi = Var(model.samples, bounds=(0, None), doc="how far the error lies outside the tube")
     xi = model.xi.values()
-    if form.loss.power == 2:
+    if form.loss.is_smooth:
         loss = squares(xi, form.weights, model.C)
     else:
         loss = model.C * dot(form.weights, xi)
-    if form.penalty == "l1":
+    if isinstance(form.penalty, L1Penalty):
         penalty = model.D * add_split(model, model.centers)
     else:
         penalty = squares(beta[0], factor=model.D)
@@ -50,7 +51,10 @@ def build(model: ConcreteModel, parts: Parts) -> None:
 register_formulation(
     "constrained",
     build,
-    fits=lambda form: form.family == "sparse" and form.n_outputs == 1,
+    family="sparse",
+    fits=lambda form: form.n_outputs == 1,
     needs="an SCSVRProblem with one output",
+    kind="QP",
     solution=scsvr_solution,
+    rank=2,
 )

@@ -7,14 +7,15 @@ A row of beta vanishes as a whole, so all outputs share one small support set.
 """
 
 import numpy as np
-from pyomo.environ import ConcreteModel, Constraint, Var
+from pyomo.environ import ConcreteModel, Constraint, Objective, Var
 
-from ....problems.loss import row_norms
+from ....problems.norms import row_norms
+from ....problems.penalty import L1Penalty
 from ...expressions import cones, total
 from ...parts import Parts
-from ...readings import Optimum, Readings
+from ...readings import ModelValues, Optimum
 from ...registry import register_formulation
-from .scsvr_parts import add_least_squares, is_least_squares, scsvr_solution
+from .scsvr_parts import add_bias, is_least_squares, scsvr_solution, squared_errors
 
 
 def build(model: ConcreteModel, parts: Parts) -> None:
@@ -22,7 +23,12 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     model.beta = Var(model.centers, model.outputs, doc="the coefficients")
     model.alpha = Var(model.centers, bounds=(0, None), initialize=1, doc="the 2-norm of beta_i")
     penalty = model.D * total(model.alpha.values())
-    add_least_squares(model, parts, parts.columns(model.beta), penalty)
+    beta = parts.columns(model.beta)
+    add_bias(model, parts, beta)
+    model.objective = Objective(
+        expr=parts.kernel_form(model, beta) + squared_errors(model, parts, beta) + penalty,
+        doc="the objective (4)",
+    )
     model.norm = Constraint(
         model.centers,
         rule=cones(model.beta, model.alpha, parts.outputs),
@@ -30,16 +36,20 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     )
 
 
-def solution(at: Optimum) -> Readings:
-    shared, alpha = scsvr_solution(at), row_norms(at.G, 2)
-    norm = -at.form.D / np.where(alpha > 0, 2 * alpha, np.inf)
-    return Readings(shared.values | {"alpha": alpha}, shared.duals | {"norm": norm})
+def solution(optimum: Optimum) -> ModelValues:
+    shared, alpha = scsvr_solution(optimum), row_norms(optimum.G, 2)
+    norm = -optimum.form.D / np.where(alpha > 0, 2 * alpha, np.inf)
+    return ModelValues(shared.values | {"alpha": alpha}, shared.duals | {"norm": norm[:, 0]})
 
 
 register_formulation(
     "group",
     build,
-    fits=lambda form: is_least_squares(form) and form.penalty == "l1" and form.n_outputs > 1,
+    fits=lambda form: (
+        is_least_squares(form) and isinstance(form.penalty, L1Penalty) and form.n_outputs > 1
+    ),
     needs="an SCSVRProblem with several outputs",
+    kind="QCP",
     solution=solution,
+    rank=1,
 )

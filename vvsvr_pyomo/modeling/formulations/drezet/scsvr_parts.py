@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from pyomo.environ import ConcreteModel, Constraint, Objective, RangeSet, Set, Var
+from pyomo.environ import ConcreteModel, Constraint, RangeSet, Set, Var
 from scipy.linalg import qr
 
 from ...._util.arrays import Array
@@ -11,14 +11,14 @@ from ....kernels.gram import KernelGram
 from ....problems.form import StandardForm
 from ...expressions import Expr, dot, squares, total
 from ...parts import Column, Difference, Parts, combine, combine_all, variables
-from ...readings import Optimum, Readings, positive
+from ...readings import ModelValues, Optimum, positive
 
 Fitted = dict[tuple[int, int], Expr]
 
 
 def is_least_squares(form: StandardForm) -> bool:
     """SCSVR without a tube, section 2.2."""
-    return form.family == "sparse" and form.loss.power == 2 and form.loss.epsilon == 0
+    return form.errors_give_dual and form.loss.epsilon == 0
 
 
 def add_halves(model: ConcreteModel, index: Set) -> Expr:
@@ -60,14 +60,9 @@ def fitted_values(model: ConcreteModel, parts: Parts, beta: Sequence[Column]) ->
     return dict(zip(parts.cells, values))
 
 
-def add_least_squares(
-    model: ConcreteModel, parts: Parts, beta: Sequence[Column], penalty: Expr
-) -> None:
-    """min tr(beta' K beta) + C |y - K beta - b|^2 + penalty."""
-    add_bias(model, parts, beta)
-    regulariser = parts.kernel_form(model, beta)
-    errors = (_lifted_errors if parts.factored else _expanded_errors)(model, parts, beta)
-    model.objective = Objective(expr=regulariser + errors + penalty, doc="the objective (4)")
+def squared_errors(model: ConcreteModel, parts: Parts, beta: Sequence[Column]) -> Expr:
+    """C |y - K beta - b|^2. `parts.kernel_form` comes first."""
+    return (_lifted_errors if parts.factored else _expanded_errors)(model, parts, beta)
 
 
 def _design(parts: Parts) -> tuple[Array, Array]:
@@ -125,15 +120,25 @@ def _rotated_errors(model: ConcreteModel, parts: Parts, beta: Sequence[Column]) 
     return squares(model.residual.values(), factor=model.C) + model.C * beyond_reach
 
 
-def split_values(at: Optimum) -> dict[str, Array]:
-    return {"beta": at.G, "alpha": positive(at.G), "alpha_star": positive(-at.G)}
+def split_values(optimum: Optimum) -> dict[str, Array]:
+    return {"beta": optimum.G, "alpha": positive(optimum.G), "alpha_star": positive(-optimum.G)}
 
 
-def scsvr_solution(at: Optimum) -> Readings:
+def scsvr_solution(optimum: Optimum) -> ModelValues:
     """The values and multipliers of every component that the SCSVR models share."""
-    values = {"b": at.b, "z": at.weights(at.G), "residual": at.E, "xi": at.form.loss.excess(at.E)}
-    gradient = at.form.gram.times(2 * at.G - at.Z)
-    duals = {"error": at.Z, "factor": at.weights(2 * at.G - at.Z), "split": gradient}
-    return Readings(
-        split_values(at) | values, duals | {"above": positive(at.Z), "below": -positive(-at.Z)}
+    values = {
+        "b": optimum.b,
+        "z": optimum.weights(optimum.G),
+        "residual": optimum.E,
+        "xi": optimum.form.loss.excess(optimum.E),
+    }
+    gradient = optimum.form.gram.times(2 * optimum.G - optimum.Z)
+    duals = {
+        "error": optimum.Z,
+        "factor": optimum.weights(2 * optimum.G - optimum.Z),
+        "split": gradient,
+    }
+    return ModelValues(
+        split_values(optimum) | values,
+        duals | {"above": positive(optimum.Z), "below": -positive(-optimum.Z)},
     )

@@ -1,0 +1,48 @@
+"""The built-in solver's tuned numbers. They change its speed, never what it certifies."""
+
+# The working set
+FIRST_ROWS = 32
+FIRST_DISTANCE, LEAST_DISTANCE = 0.3, 1e-4  # from the KKT conditions, in units of the error
+FIRST_ROUGH_GAP, FIRST_ROUGH_GAP_SCSVR = 0.05, 0.5
+EXACT_BELOW_VIOLATION = 0.003  # rounds are solved roughly until no row violates by more
+MAX_DROPS = 3  # a row leaves at most this often, so the loop cannot cycle
+MAX_CACHED_ROWS = 2048  # SCSVR prices with all of K, which up to 32 MB is kept between rounds
+SHORTLIST, MAX_SHORTLISTS = 3000, 8  # a large problem is solved on this many rows at a time
+NOISY_MISFIT = 0.55  # a misfit that keeps more than this share over a round is taken for noise
+ABSORBED_SHARE = 0.4  # and so is this share of the new rows becoming support vectors
+GROWTH, NOISY_GROWTH = 0.6, 1.5  # new rows per support vector in a round
+
+# Choosing new rows: the fewest in a round, and how many candidates are weighed for each
+NEW_ROWS_IF_QUICK, NEW_ROWS_IF_SLOW = (45, 3), (30, 20)
+MAX_WEIGHED_ROWS, MAX_POOL = 200, 1000  # more new rows than the first are not weighed
+NEAR_SHARE, NEAREST, FARTHEST = 0.2, 2e-4, 0.02  # rows this far inside the tube are kept
+LEAST_SCORE = 0.003  # of the worst violator's
+
+# Choosing a method, by counts of floating-point operations
+CALL = 1e5  # a call into NumPy
+PROX_WORK, GENERAL_PROX_WORK = 500, 5000  # per entry: in closed form, and for any p
+NEWTON_STEPS = 20  # about this many finish from an ADMM iterate
+ADMM_LEAST_ENTRIES, ADMM_LEAST_ROWS = 120, 60
+
+# ADMM
+STEPS_PER_BATCH = 10
+RELAXATION = 1.6
+ANDERSON_MEMORY = 20
+BOUNDED_RHO = 0.3  # times |E| / |G|, where all support is at its bound
+MAX_RHO_CHANGES, RHO_MISMATCH = 8, 3
+SINGLE_PRECISION_CONDITION = 2e6
+
+# Newton's method
+MAX_INNER_STEPS = 40
+FIRST_SIGMA, LARGEST_SIGMA = 2.5, 1e13
+SIGMA_GROWTH = {2: 10, 6: 5, MAX_INNER_STEPS: 2}  # by the most steps that an iteration took
+BIAS_DAMPING = 1e6
+INNER_RESIDUAL, INNER_DECREMENT = 1e-2, 1e-5  # against the proximal move
+FLAT_SLOPE = 0.1  # of the first slope, at which a line search ends
+POLISH_STEPS, POLISH_DISTANCE = 40, 1e-3
+
+# The bias that minimises the loss
+BIAS_GAP, COARSE_BIAS_GAP, COARSE_BIAS_ROWS = 1e-10, 1e-6, 300
+
+# Greedy centers
+MAX_CANDIDATES, MAX_GREEDY_ROWS = 1500, 8000
