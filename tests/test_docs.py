@@ -23,6 +23,7 @@ EXAMPLES = {
     "drezet_table_1": "4 to 4 (3)",
     "drezet_table_2": "SCSVR, D = 20",
     "exact_support_limit": "optimal",
+    "matern_kernel": "least at x = 5.6, embedded exactly: True",
     "monotone_and_bounded": "to 100.00, largest fall 0.00",
     "search_on_dask": "'C': 100",
     "shares_sum_to_one": "constrained  sums miss 1 by up to",
@@ -70,6 +71,7 @@ def test_links_lead_somewhere(page):
 def test_an_example_runs(script, tmp_path):
     needs = {
         "design_on_a_surrogate": {"ipopt"},
+        "matern_kernel": {"ipopt"},
         "exact_support_limit": {"gurobi", "cplex", "xpress", "scip"},
         "monotone_and_bounded": {"ipopt", "highs"},
     }.get(script.stem, INSTALLED)

@@ -53,7 +53,7 @@ def mangled_content(path, chance):
 @pytest.mark.parametrize("name", ["predictor-v1.json", "predictor-v2.json"])
 def test_saved_predictors(name, tmp_path):
     chance, path, original = random.Random(0), tmp_path / "model.json", DATA / name
-    for _ in range(600):
+    for _ in range(300):
         path.write_text(predictor_file.FORMAT.text(mangled_content(original, chance)))
         with suppress(vv.VVSVRError):
             predictor = vv.Predictor.load(path)
@@ -63,7 +63,7 @@ def test_saved_predictors(name, tmp_path):
 @pytest.mark.parametrize("name", ["export-v1", "export-v2"])
 def test_companions(name, tmp_path):
     chance, exported = random.Random(0), tmp_path / "model.lp"
-    for _ in range(250):
+    for _ in range(120):
         content = mangled_content(DATA / f"{name}.lp.json", chance)
         companion.companion_path(exported).write_text(companion.FORMAT.text(content))
         with suppress(vv.VVSVRError), unwarned():

@@ -7,53 +7,13 @@ result = fit(problem)                       # the same optimum, without building
 
 import os
 import sys
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
-from .plugin import VVSVRSolver
-from .version import __version__
+import lazy_loader
 
-if TYPE_CHECKING:
-    from .api import *  # noqa: F403
+from . import plugin  # noqa: F401  (it registers the solvers with Pyomo)
 
-# ruff: noqa: F405
-__all__ = [
-    "RBF",
-    "AccuracyWarning",
-    "AggregatedSVRProblem",
-    "FileFormatError",
-    "InputError",
-    "Kernel",
-    "LicenceLimitError",
-    "Linear",
-    "Polynomial",
-    "Precomputed",
-    "Predictor",
-    "Result",
-    "SCSVRProblem",
-    "SolverError",
-    "SolverUnavailableError",
-    "SquaredSVRProblem",
-    "TimeLimitError",
-    "TooLargeError",
-    "UnsupportedModelError",
-    "VVSVRError",
-    "VVSVRProblem",
-    "VVSVRSolver",
-    "__version__",
-    "available_solvers",
-    "build",
-    "compare",
-    "embed",
-    "export",
-    "extract",
-    "fit",
-    "formulation_names",
-    "read_solution",
-    "register_formulation",
-    "solve",
-    "tune",
-]
+# The public names are in __init__.pyi. Each loads on first use: Pyomo with SciPy takes a second.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
 def _restart_highs() -> None:
@@ -64,14 +24,3 @@ def _restart_highs() -> None:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_restart_highs)
-
-
-def __getattr__(name: str) -> Any:
-    # Pyomo with SciPy takes a second to import, which `vvsvr --help` and `vvsvr predict` skip.
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(".api", __name__), name)
-
-
-def __dir__() -> list[str]:
-    return __all__

@@ -1,10 +1,11 @@
 """scikit-learn regressors over `fit`. They need the extra `sklearn`."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ._util.arrays import Array
+from ._util.arrays import Array, densified
 from ._util.labels import as_points, as_table, column_names, in_order, row_index, shared_index
 from ._util.memory import within_memory
 from .kernels import Precomputed
@@ -21,22 +22,26 @@ except ImportError as error:
     ) from error
 
 
-def _dense(X: Any) -> Any:
-    with within_memory():
-        return X.toarray() if hasattr(X, "toarray") else X
-
-
 def _check_rows(**arguments: Any) -> None:
     shared_index({name: row_index(table) for name, table in arguments.items()})
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class _Regressor(RegressorMixin, BaseEstimator):
     _problem: ClassVar[type[Problem]]
 
-    def _keep(self, arguments: dict[str, Any]) -> None:
-        for name in self._get_param_names():
-            setattr(self, name, arguments[name])
+    C: float = 1.0
+    epsilon: float = 0.1
+    kernel: Any = "rbf"
+    gamma: float | str | None = None
+    degree: int = 3
+    coef0: float = 1.0
+    standardize: bool = True
+    solver: Any = None
+    tol: float = 1e-6
+    time_limit: float | None = None
 
+    @within_memory()
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit, and set `result_`, `predictor_`, `gap_` and the attributes that `SVR` has.
 
@@ -54,7 +59,7 @@ class _Regressor(RegressorMixin, BaseEstimator):
         X, y = validate_data(
             self, X, y, validate_separately=(lenient, lenient | {"ensure_2d": False})
         )
-        X, own = _dense(X), self.get_params(deep=False)
+        X, own = densified(X), self.get_params(deep=False)
         kernel, gamma, *shape = (own.pop(name) for name in ("kernel", "gamma", "degree", "coef0"))
         if gamma == "auto" or (gamma, kernel) == ("scale", "poly"):
             plain = gamma == "auto" or own["standardize"]
@@ -64,7 +69,7 @@ class _Regressor(RegressorMixin, BaseEstimator):
         }
         problem = self._problem(
             X,
-            _dense(y),
+            densified(y),
             kernel=named_kernel(kernel, gamma, *shape) if isinstance(kernel, str) else kernel,
             sample_weight=sample_weight,
             input_names=names[0],
@@ -84,7 +89,7 @@ class _Regressor(RegressorMixin, BaseEstimator):
     def kernel_(self, X: Any, support_vectors: Any) -> Array:
         """The fitted kernel between rows in the user's units, its standardisation included."""
         predictor, scaling = self.predictor_, self.predictor_.input_scaling
-        points = as_points(_dense(X), "X", predictor.n_inputs, predictor.input_names)
+        points = as_points(densified(X), "X", predictor.n_inputs, predictor.input_names)
         if not predictor.kernel.takes_points:
             return predictor.kernel(points, predictor.centers)
         # With a linear kernel the inputs' shift is in `intercept_`, which then serves `coef_` too.
@@ -101,7 +106,7 @@ class _Regressor(RegressorMixin, BaseEstimator):
     def predict(self, X: Any) -> Array:
         check_is_fitted(self)
         X = as_table(X)
-        points = _dense(validate_data(self, X, reset=False, accept_sparse=True))
+        points = densified(validate_data(self, X, reset=False, accept_sparse=True))
         return self.predictor_.predict(X if hasattr(X, "columns") else points)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -119,6 +124,7 @@ class _Regressor(RegressorMixin, BaseEstimator):
         return tags
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class VVSVR(_Regressor):
     """Vector-valued SVR, with the parameters of `VVSVRProblem` and `fit`.
 
@@ -128,45 +134,17 @@ class VVSVR(_Regressor):
 
     _problem = VVSVRProblem
 
-    def __init__(
-        self,
-        *,
-        p: float = 2,
-        C: float = 1.0,
-        epsilon: float = 0.1,
-        kernel: Any = "rbf",
-        gamma: float | str | None = None,
-        degree: int = 3,
-        coef0: float = 1.0,
-        standardize: bool = True,
-        solver: Any = None,
-        tol: float = 1e-6,
-        time_limit: float | None = None,
-    ) -> None:
-        self._keep(locals())
+    p: float = 2
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class SCSVR(_Regressor):
     """Sparsity-controlled SVR, with the parameters of `SCSVRProblem` and `fit`; see `VVSVR`."""
 
     _problem = SCSVRProblem
 
-    def __init__(
-        self,
-        *,
-        C: float = 1.0,
-        D: float = 1.0,
-        epsilon: float = 0.0,
-        loss: str = "squared",
-        penalty: str = "l1",
-        max_support: int | None = None,
-        kernel: Any = "rbf",
-        gamma: float | str | None = None,
-        degree: int = 3,
-        coef0: float = 1.0,
-        standardize: bool = True,
-        solver: Any = None,
-        tol: float = 1e-6,
-        time_limit: float | None = None,
-    ) -> None:
-        self._keep(locals())
+    D: float = 1.0
+    epsilon: float = 0.0
+    loss: str = "squared"
+    penalty: str = "l1"
+    max_support: int | None = None

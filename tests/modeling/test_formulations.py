@@ -5,11 +5,12 @@ import numpy as np
 import pyomo.environ as pyo
 import pytest
 import truth
-from support import MODELS, SMALL, assert_optimal, close, small_problems
+from support import MODELS, SMALL, assert_optimal, close, python, small_problems
 
 import vvsvr_pyomo as vv
 from vvsvr_pyomo import datasets
 from vvsvr_pyomo.modeling import registry
+from vvsvr_pyomo.modeling.program import Program
 
 WEIGHTED = small_problems(sample_weight=[1, 0, 2, 1, 0.5, 1, 1, 3, 1, 1, 1, 1, 1, 0])
 
@@ -142,3 +143,28 @@ def test_a_formulation_can_be_added_from_outside(monkeypatch):
     result, expected = vv.solve(vv.build(problem, "box"), "highs"), vv.fit(problem)
     assert_optimal(result, expected.objective)
     close(result.predict(problem.X), expected.predict(problem.X), 1e-6)
+
+
+@pytest.mark.slow
+def test_a_scripts_own_formulation_works_in_compare_and_at_any_size():
+    code = """
+import pyomo.environ as pyo, vvsvr_pyomo as vv
+from vvsvr_pyomo import datasets
+def box(model, parts):
+    parts.declare(model, "C")
+    model.Gamma = pyo.Var(model.samples, model.outputs, bounds=(-model.C, model.C))
+    linear = sum(parts.y[cell] * model.Gamma[cell] for cell in parts.cells)
+    quadratic = parts.kernel_form(model, parts.columns(model.Gamma))
+    model.objective = pyo.Objective(expr=linear - quadratic / 2, sense=pyo.maximize)
+    model.balance = pyo.Constraint(model.outputs, rule=lambda m, j: sum(m.Gamma[:, j]) == 0)
+vv.register_formulation("box", box, fits=lambda form: form.loss.epsilon == 0)
+problem = vv.VVSVRProblem(*datasets.hwang(125), p=1, epsilon=0)
+print(vv.solve(vv.build(problem, "box")).status, *vv.compare(problem, ["highs"], ["box"]).status)
+"""
+    assert python(code) == "optimal optimal\n"
+
+
+@pytest.mark.parametrize(("kind", "name"), MODELS)
+def test_a_formulation_is_of_the_kind_that_it_declares(kind, name):
+    declared = registry.find_formulation(SMALL[kind].form, name).kind
+    assert Program.of(vv.build(SMALL[kind], name)).kind == declared

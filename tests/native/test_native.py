@@ -9,8 +9,7 @@ from support import close
 from vvsvr_pyomo.kernels import RBF
 from vvsvr_pyomo.kernels.gram import FactorGram, KernelGram, pivoted_cholesky
 from vvsvr_pyomo.native.dual import newton_system
-from vvsvr_pyomo.native.dual.prox import Prox
-from vvsvr_pyomo.problems.loss import LinearLoss
+from vvsvr_pyomo.problems.loss import LinearLoss, Prox
 
 NORMS = [1, 1.01, 1.5, 2, 3, 20, math.inf]
 

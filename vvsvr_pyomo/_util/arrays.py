@@ -123,3 +123,7 @@ def linear_range(coef: Array, box: Interval) -> Interval:
     """The least and greatest value of x @ coef over the box."""
     up, down = np.maximum(coef, 0), np.minimum(coef, 0)
     return box[0] @ up + box[1] @ down, box[1] @ up + box[0] @ down
+
+
+def densified(values: Any) -> Any:
+    return values.toarray() if hasattr(values, "toarray") else values

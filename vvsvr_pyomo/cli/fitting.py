@@ -17,7 +17,7 @@ from ..modeling.files.companion import companion_path
 from ..problems import Problem
 from ..training import fitting
 from ..training.reading import read_solution
-from ..training.result import Result
+from ..training.result import Result, by_user_row
 from ..training.tuning import MAX_ROWS
 from .output import note, show
 from .outputs import check_outputs, unless_exported, unless_model, unlock
@@ -40,11 +40,7 @@ def fit(arguments: Namespace) -> int:
     scores = chosen = None
     with closing(Clock(progress=None)) as clock:
         if len(held):
-            weights = (
-                np.ones(problem.n_samples)
-                if problem.sample_weight is None
-                else problem.sample_weight
-            )
+            weights = by_user_row(problem, problem.form.weights)
             kept = weights * ~np.isin(np.arange(problem.n_samples), held)
             clock.report("tuning without the held-out rows")
             trial = tuned(problem.replace(sample_weight=kept), arguments)

@@ -12,9 +12,10 @@ from .._util.arrays import Array, as_columns
 from .._util.atomic import replacing
 from ..errors import InputError
 from ..predictor.function import Predictor
+from .cells import FORMULA_STARTS, WORKBOOKS
 from .output import as_json, note
 from .outputs import check_outputs, unless_predictions, unlock
-from .tables import FORMULA_STARTS, WORKBOOKS, read_table
+from .tables import read_table
 
 
 def predict(arguments: Namespace) -> int:
@@ -66,7 +67,7 @@ def predict(arguments: Namespace) -> int:
 
 
 def _note_extrapolation(predictor: Predictor, points: Array) -> None:
-    if predictor.domain is None or not (outside := predictor.domain.outside_box(points)).any():
+    if not predictor.domain or not (outside := points != points.clip(*predictor.domain.box)).any():
         return
     names = predictor.input_names or range(1, predictor.n_inputs + 1)
     columns = ", ".join(map(str, (names[k] for k in np.flatnonzero(outside.any(axis=0)))))

@@ -1,11 +1,6 @@
 """Read CSV, TSV and xlsx tables as people save them."""
 
 import csv
-import io
-import re
-import unicodedata
-import warnings
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -13,34 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas
 
 from .._util.arrays import LARGEST_VALUE, Array, Indices
 from ..errors import InputError
+from .cells import HEAD_ROWS, WORKBOOKS, Cells, key, listing, matches, sheet_cells, text_cells
 from .numerals import NOTATIONS, evidence, is_number
 
-SEPARATORS = ("\t", ";", "|", ",")
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-OTHER_FORMATS = {
-    "is an ARFF file": r"(?im)^@attribute\s",
-    "is in LIBSVM's format": r"(?m)\A(#.*\n)*[-+\d.,eE]+([ \t]+\d+:[-+\d.eE]+)+[ \t]*$",
-    "is a JSON file": r'\A\s*(\[\s*)?\{\s*"',
-}
-SPACED_NUMBERS = re.compile(r"\s*[-+\d.,eE]+( +[-+\d.,eE]+)+\s*")
-# How far down the header may be.
-HEAD_ROWS = 100
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-
-Cells = np.ndarray[Any, Any]
-
-
-def key(name: Any) -> str:
-    """A column's name without what does not tell columns apart: case, spaces, a guarding quote."""
-    text = unicodedata.normalize("NFKC", str(name)).strip()
-    if text.startswith("'") and text[1:].startswith(FORMULA_STARTS):
-        text = text[1:]
-    return re.sub(r"[\s_]+", "", text).casefold()
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +36,7 @@ class Table:
         if len(found := exact or alike) > 1:
             raise InputError(f"{self.path} has {len(found)} columns named {name!r}; rename one")
         if not found:
-            raise InputError(f"{self.path} has no column {name!r}; it has {_listing(self.names)}")
+            raise InputError(f"{self.path} has no column {name!r}; it has {listing(self.names)}")
         return found[0]
 
     def find_all(self, listed: str | None) -> list[int]:
@@ -140,10 +114,6 @@ def _plain_numbers(cells: Cells) -> Array | None:
     return values if plain else None
 
 
-def _listing(names: Sequence[str]) -> str:
-    return ", ".join(map(repr, names[:30])) + (", ..." if len(names) > 30 else "")
-
-
 def split_names(listed: str | None) -> list[str]:
     return [name for name in next(csv.reader([listed or ""], skipinitialspace=True), []) if name]
 
@@ -154,12 +124,10 @@ def read_table(
     """`wanted` are names that the header is expected to hold, by which it is found."""
     keys, separator = set(map(key, wanted)), None
     if Path(path).suffix.lower() in WORKBOOKS:
-        cells = _sheet_cells(path, keys, sheet)
+        cells = sheet_cells(path, keys, sheet)
     else:
-        cells, separator = _text_cells(path, keys, encoding)
-    filled = np.frompyfunc(lambda cell: cell != "" and not str(cell).isspace(), 1, 1)(cells).astype(
-        bool
-    )
+        cells, separator = text_cells(path, keys, encoding)
+    filled = np.vectorize(lambda cell: bool(str(cell).strip()), otypes=[bool])(cells)
     if not filled.any():
         raise InputError(f"{path} is empty")
     header = _header_row(cells[:HEAD_ROWS].tolist(), keys)
@@ -172,7 +140,7 @@ def read_table(
             raise InputError(f"{path} has no header; its first row must name the columns")
         rows, names, header = np.insert(rows, 0, header), [""] * len(names), header - 1
     if not len(rows):
-        raise InputError(f"{path} has no rows below its header, {_listing(names)}")
+        raise InputError(f"{path} has no rows below its header, {listing(names)}")
     if len(columns) == 1:
         # With one column, a blank row between others is a missing value.
         rows = np.arange(rows[0], rows[-1] + 1)
@@ -188,15 +156,11 @@ def read_table(
     )
 
 
-def _matches(row: Sequence[Any], keys: set[str]) -> int:
-    return len(keys & set(map(key, row)))
-
-
 def _header_row(rows: list[list[Any]], keys: set[str]) -> int:
     """The first full row among those with the most of the wanted names. A title is not full."""
 
     def rank(place: int) -> tuple[int, int]:
-        return _matches(rows[place], keys), sum(bool(str(cell).strip()) for cell in rows[place])
+        return matches(rows[place], keys), sum(bool(str(cell).strip()) for cell in rows[place])
 
     return max(range(len(rows)), key=rank)
 
@@ -206,97 +170,8 @@ def _refuse_earlier_table(path: str, rows: list[list[Any]], keys: set[str]) -> N
     *above, header = rows
     for place, (row, below) in enumerate(pairwise(above)):
         under = [str(cell) for name, cell in zip(row, below) if key(name) in keys]
-        if under and len(under) >= _matches(header, keys) and all(map(is_number, under)):
+        if under and len(under) >= matches(header, keys) and all(map(is_number, under)):
             raise InputError(
                 f"{path} has a header in row {place + 1} and another in row {len(rows)}; "
                 "keep one table in it"
             )
-
-
-def _refuse_other_formats(path: str, lines: list[str], keys: set[str]) -> None:
-    faults = [fault for fault, mark in OTHER_FORMATS.items() if re.search(mark, "\n".join(lines))]
-    filled = [line for line in lines if line.strip()]
-    # Spaces may also group the digits of a lone column, whose header then is the name wanted.
-    spaced = 2 * sum(
-        bool(SPACED_NUMBERS.fullmatch(line)) and ", " not in line for line in filled
-    ) >= len(filled)
-    if spaced and not any(
-        _matches(re.split("[,;|\t]", line.replace('"', "")), keys) for line in filled
-    ):
-        faults.append("has columns that are separated by spaces")
-    if faults:
-        raise InputError(f"{path} {faults[0]}, which is not read; save it as CSV, TSV or xlsx")
-
-
-def _text_cells(path: str, keys: set[str], encoding: str) -> tuple[Cells, str]:
-    try:
-        text = Path(path).read_text(encoding=encoding)
-    except (UnicodeError, LookupError) as error:
-        raise InputError(
-            f"{path} cannot be read as {encoding.removesuffix('-sig')} text ({error}); save it as "
-            "CSV UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16"
-        ) from error
-    if "\0" in text:
-        raise InputError(f"{path} is not a text table; if it is UTF-16, give --encoding utf-16")
-    if not text.strip():
-        raise InputError(f"{path} is empty")
-    lines = text.split("\n")
-    _refuse_other_formats(path, lines[:HEAD_ROWS], keys)
-    try:
-        separator = max(SEPARATORS, key=lambda mark: _fitness(lines[:HEAD_ROWS], mark, keys))
-        frame = pandas.read_csv(
-            io.StringIO(f"{separator * max(line.count(separator) for line in lines)} \n{text}"),
-            sep=separator,
-            header=None,
-            dtype=object,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=separator != "\t",
-        )
-    except (csv.Error, pandas.errors.ParserError) as error:
-        raise InputError(
-            f"{path} is not a well-formed table; is a quote left open? {error}"
-        ) from error
-    # The first line was put there to make room for the widest row.
-    return frame.to_numpy()[1:], separator
-
-
-def _fitness(lines: list[str], separator: str, keys: set[str]) -> tuple[int, int, bool]:
-    """How well a separator splits out the wanted names, and rows of one width."""
-    rows = [row for row in csv.reader(lines, delimiter=separator, skipinitialspace=True) if row]
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    even = max(widths.values(), default=0)
-    return (
-        max((_matches(row, keys) for row in rows), default=0),
-        even,
-        not even and separator == "\t",
-    )
-
-
-def _sheet_cells(path: str, keys: set[str], sheet: str | None) -> Cells:
-    with Path(path).open("rb") as stream, warnings.catch_warnings(action="ignore"):
-        try:
-            frames = pandas.read_excel(
-                stream, None, header=None, dtype=object, na_filter=False, engine="openpyxl"
-            )
-        except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
-            raise InputError(
-                f"{path} cannot be read as xlsx ({error}); save it as xlsx or CSV"
-            ) from error
-    sheets = {name: frame.to_numpy() for name, frame in frames.items() if frame.size}
-    if sheet is not None:
-        chosen = [name for name in frames if key(name) == key(sheet)]
-        if not chosen:
-            raise InputError(f"{path} has no sheet {sheet!r}; it has {_listing(list(frames))}")
-        return frames[chosen[0]].to_numpy()
-    scores = {
-        name: max(_matches(row, keys) for row in cells[:HEAD_ROWS])
-        for name, cells in sheets.items()
-    }
-    best = [name for name, score in scores.items() if score == max(scores.values())]
-    if len(best) > 1:
-        raise InputError(
-            f"{path} has several sheets that may hold the table, {_listing(best)}; "
-            "choose one with --sheet"
-        )
-    return sheets[best[0]] if best else np.zeros((0, 0), object)

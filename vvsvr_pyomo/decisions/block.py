@@ -1,5 +1,6 @@
 """`embed`: a fitted function as a Block of the user's own Pyomo model."""
 
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -133,7 +134,9 @@ def _add_outputs(
         block.outputs = Outputs(block.targets, rule=terms_of, doc=doc)
     # Each row is in units of its output's spread, so that a solver's tolerance suits them all.
     coef, levels = coef * scaling.scale / spreads, scaling.to_user(predictor.bias) / spreads
-    combine = dot if all(term.is_variable_type() for term in terms) else _dot_of_expressions
+    combine = (
+        dot if all(term.is_variable_type() for term in terms) else lambda c, x: sum(map(mul, c, x))
+    )
     block.expansion = Constraint(
         block.targets,
         rule={
@@ -151,7 +154,3 @@ def _spreads(predictor: Predictor) -> Array:
         return predictor.output_scaling.scale
     ranges = predictor.domain.output_high - predictor.domain.output_low
     return np.where(ranges > 0, ranges / 4, predictor.output_scaling.scale)
-
-
-def _dot_of_expressions(coefficients: Any, terms: Any) -> Expr:
-    return sum(coefficient * term for coefficient, term in zip(coefficients, terms))

@@ -43,7 +43,7 @@ class Snapshot:
             _all_same(_statements(model), self.statements)
             and all(_same(named.expr, expr) for named, expr in self.definitions)
             and all(
-                not x.fixed and x.is_continuous() and x.bounds == (_number(low), _number(high))
+                not x.fixed and x.is_continuous() and x.bounds == (value(low), value(high))
                 for x, low, high in self.bounds
             )
         )
@@ -62,7 +62,3 @@ def _all_same(now: list[tuple[Any, Any]], built: list[tuple[Any, Any]]) -> bool:
 
 def _same(new: Any, old: Any) -> bool:
     return new is old or compare_expressions(new, old)
-
-
-def _number(bound: Any) -> float | None:
-    return None if bound is None else value(bound)

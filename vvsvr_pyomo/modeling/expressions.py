@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from pyomo.core.expr import LinearExpression, MonomialTermExpression, SumExpression
+from pyomo.environ import SOSConstraint
 
 from .._util.arrays import Array
 
@@ -53,3 +54,9 @@ def cones(vectors: Expr, radii: Expr, outputs: range) -> dict[int, Expr]:
 def p_norm(sizes: Iterable[Expr], p: float) -> Expr:
     """The p-norm of expressions that are not negative."""
     return total(size**p for size in sizes) ** (1 / p)
+
+
+def sos_set(level: int, items: Iterable[tuple[Expr, float]]) -> SOSConstraint:
+    """From (variable, weight) pairs."""
+    variables, weights = (dict(enumerate(part)) for part in zip(*items))
+    return SOSConstraint(var=variables, weights=weights, sos=level)

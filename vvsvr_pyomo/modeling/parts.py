@@ -129,14 +129,10 @@ class Parts:
         )
         return squares(model.z.values())
 
-    def hessian_form(
-        self, matrix: Array, columns: Sequence[Column], factor: Expr = 1, with_bias: bool = False
-    ) -> Expr:
+    def hessian_form(self, matrix: Array, columns: Sequence[Column], factor: Expr = 1) -> Expr:
         """A dense quadratic form, with the ridge that keeps solvers from calling it non-convex."""
         ridge = RELATIVE_RIDGE * matrix.diagonal().max() if self.ridge is None else self.ridge
-        ridges = np.full(len(matrix), ridge)
-        ridges[len(matrix) - with_bias :] = 0
-        return quadratic_form(matrix + np.diag(ridges), map(variables, columns), factor)
+        return quadratic_form(matrix + ridge * np.eye(len(matrix)), map(variables, columns), factor)
 
     @cached_property
     def center_gram(self) -> Gram:

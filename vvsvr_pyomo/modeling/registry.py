@@ -7,7 +7,7 @@ from pyomo.environ import ConcreteModel
 
 from ..errors import InputError
 from ..problems.base import Problem, check_problem
-from ..problems.form import Family, StandardForm
+from ..problems.form import StandardForm
 from .parts import Parts
 from .readings import ModelValues, Optimum
 
@@ -20,12 +20,10 @@ Solution = Callable[[Optimum], ModelValues]
 class Formulation:
     name: str
     build: Builder
-    family: Family | None
     fits: Fits
     needs: str
     kind: str | None
     solution: Solution | None
-    rank: int
 
     @property
     def is_own(self) -> bool:
@@ -39,31 +37,24 @@ def register_formulation(
     name: str,
     build: Builder,
     *,
-    family: Family | None = None,
     fits: Fits = lambda form: True,
     needs: str = "another kind of problem",
     kind: str | None = None,
     solution: Solution | None = None,
-    rank: int = 9,
 ) -> None:
     """Make `build(model, parts)` available to `vv.build` as the formulation `name`.
 
-    `family` and `fits(form)` say which problems it is for, and `needs` says so in words. Of two
-    with one name that fit, the later is used; of all that fit, that of least `rank` is the default.
+    `fits(form)` says which problems it is for, and `needs` says so in words. Formulations that
+    fit different problems may share a name; of two that fit the same one, the later is used.
     `kind` is "LP", "QP", "QCP" or "NLP"; without it the model is examined. `solution` gives the
     variables and multipliers at an optimum, for the built-in solver.
     """
-    formulations.append(Formulation(name, build, family, fits, needs, kind, solution, rank))
+    formulations.append(Formulation(name, build, fits, needs, kind, solution))
 
 
 def fitting_formulations(form: StandardForm) -> list[Formulation]:
     """One for each name, the default first."""
-    fitting = [one for one in formulations if one.family in (None, form.family) and one.fits(form)]
-    latest = {one.name: one for one in fitting}
-    return [
-        latest[name]
-        for name in dict.fromkeys(o.name for o in sorted(fitting, key=lambda o: o.rank))
-    ]
+    return list({one.name: one for one in formulations if one.fits(form)}.values())
 
 
 def formulation_names(problem: Problem) -> list[str]:

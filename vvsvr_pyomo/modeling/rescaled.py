@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 from pyomo.core.expr import replace_expressions
-from pyomo.environ import ConcreteModel, Constraint, Objective, SOSConstraint, Var
+from pyomo.environ import ConcreteModel, Constraint, Objective, Var
 
 from .._util.arrays import Array
+from .expressions import sos_set
 from .guard import pyomo_section
 from .program import Program
 from .readings import ModelValues, gather, members
@@ -56,11 +57,8 @@ class Rescaled:
             body = scaled(row.body, size)
             model.row[k] = (body, low) if row.equality else (low, body, high)
         for k, sos in enumerate(program.sets):
-            weights = dict(enumerate(weight for _, weight in sos.get_items()))
-            listed = {n: copies.get(id(x), x) for n, x in enumerate(sos.get_variables())}
-            model.add_component(
-                f"set{k}", SOSConstraint(var=listed, weights=weights, sos=sos.level)
-            )
+            items = [(copies.get(id(x), x), weight) for x, weight in sos.get_items()]
+            model.add_component(f"set{k}", sos_set(sos.level, items))
         return model
 
     def restored(self, output: SolverOutput) -> SolverOutput:

@@ -8,10 +8,10 @@ from .._util.arrays import Array
 from ..kernels.gram import FactorGram
 from ..problems.certificate import certify
 from ..problems.form import Candidate, StandardForm
+from ..problems.loss import Prox
 from .constants import BIAS_GAP, COARSE_BIAS_GAP, COARSE_BIAS_ROWS
 from .dual.newton import Newton, best_iterate
-from .dual.prox import Prox
-from .goal import Goal
+from .subsolver import Goal
 
 
 def loss_bias(

@@ -7,9 +7,8 @@ from ..problems.form import Candidate, Normalisation, StandardForm
 from ..version import BUILT_IN
 from .constants import POLISH_DISTANCE
 from .dual.solving import solve_dual
-from .goal import Goal, Start
 from .scsvr.solving import solve_scsvr
-from .subsolver import Answer
+from .subsolver import Answer, Goal, Start
 
 
 class BuiltIn:

@@ -1,11 +1,33 @@
-"""What the working set needs of a solver, and what it gets back."""
+"""What a solver is asked for, where it starts, and what it gives back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
+from .._util.clock import Clock
 from ..problems.form import Candidate, StandardForm
-from .goal import Goal, Start
+
+
+@dataclass(frozen=True)
+class Goal:
+    """Reach `gap`; go on to `target` while further digits come cheaply."""
+
+    gap: float
+    target: float
+    clock: Clock = field(default_factory=Clock)
+    max_steps: int = 2000
+    rough_gap: float = 0.0  # if set, one proximal iteration is enough, or else this gap
+
+    @classmethod
+    def for_tolerance(cls, tol: float, clock: Clock) -> "Goal":
+        return cls(0.8 * tol, min(tol / 2, max(tol * 1e-4, 1e-13)), clock)
+
+
+@dataclass(frozen=True)
+class Start:
+    candidate: Candidate | None = None
+    distance: float = 1.0  # from the KKT conditions, in units of the error
+    nearly_optimal: bool = False  # it is only to be finished, by Newton steps
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,9 +11,8 @@ from ..kernels.gram import DenseGram, low_rank, thin_rank
 from ..problems.form import Candidate, StandardForm
 from . import constants as tuned
 from .constants import SHORTLIST
-from .goal import Goal, Start
 from .pricing import Prices, first_rows
-from .subsolver import Answer, Subsolver
+from .subsolver import Answer, Goal, Start, Subsolver
 
 
 def solve_by_working_set(form: StandardForm, subsolver: Subsolver, goal: Goal) -> Answer:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._util.arrays import Array, Indices, Interval, Mask, evenly_spaced
+from .._util.arrays import Array, Indices, Interval, evenly_spaced
 from .envelope import Envelope
 from .scaling import Scaling
 
@@ -40,10 +40,6 @@ class Domain:
         if self.saved_envelope:
             return self.saved_envelope.scaling
         return Scaling.standardizing(self.inputs, np.ones(len(self.inputs)))
-
-    def outside_box(self, points: Array) -> Mask:
-        """By row and input, whether a value is outside its training range."""
-        return (points < self.box[0]) | (points > self.box[1])
 
     @cached_property
     def _standard(self) -> Array:

@@ -23,9 +23,9 @@ class Scaling:
         return cls(np.zeros(width), np.ones(width))
 
     @classmethod
-    def standardizing(cls, values: Array, weights: Array) -> "Scaling":
+    def standardizing(cls, values: Array, weights: Array, robust: bool = True) -> "Scaling":
         """To weighted mean 0 and variance 1. A constant column keeps its scale."""
-        mean, deviation = moments(values, weights)
+        mean, deviation = moments(values, weights, robust)
         return cls(mean, np.where(deviation > 0, deviation, 1.0))
 
     def then(self, second: "Scaling") -> "Scaling":
@@ -43,7 +43,7 @@ class Scaling:
         return values if self.is_identity else values * self.scale + self.offset
 
 
-def moments(values: Array, weights: Array) -> tuple[Array, Array]:
+def moments(values: Array, weights: Array, robust: bool = True) -> tuple[Array, Array]:
     """Each column's weighted mean and standard deviation, without values that are grossly off.
 
     One mistyped value would otherwise shrink its whole column to nothing.
@@ -51,7 +51,7 @@ def moments(values: Array, weights: Array) -> tuple[Array, Array]:
     shares = weights / weights.sum()
     mean = values[0] + shares @ (values - values[0])
     deviation = np.sqrt(shares @ (values - mean) ** 2)
-    gross = gross_values(values, weights)
+    gross = gross_values(values, weights) & robust
     for column in np.flatnonzero(gross.any(axis=0)):
         usual, own = values[~gross[:, column], column], weights[~gross[:, column]]
         mean[column] = np.average(usual, weights=own)

@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.svm import SVR, LinearSVR, NuSVR
 from sklearn.utils.validation import check_is_fitted
 
-from .._util.arrays import Array, Indices, as_columns
+from .._util.arrays import Array, Indices, as_columns, densified
 from .._util.labels import Names, as_points, as_table, column_names
 from ..errors import InputError
 from ..kernels import RBF, Kernel, Linear, Polynomial, Precomputed
@@ -105,10 +105,10 @@ def _machine(model: Any, names: Names | None) -> Predictor:
         kernel: Kernel = Linear()
         centers, coef = np.eye(width), model.coef_
     else:
-        kernel, coef = _kernel(model), _dense(model.dual_coef_)
+        kernel, coef = _kernel(model), densified(model.dual_coef_)
         centers = model.support_[:, None].astype(float)
         if kernel.takes_points:
-            centers = _dense(model.support_vectors_).reshape(-1, width)
+            centers = densified(model.support_vectors_).reshape(-1, width)
             domain = Domain(centers, model.support_.astype(np.intp), np.zeros(1), np.zeros(1))
     scalings = Scaling.identity(width), Scaling.identity(1)
     bias = np.ravel(model.intercept_).astype(float)
@@ -128,10 +128,6 @@ def _kernel(machine: Any) -> Kernel:
     raise InputError(
         f"fitted has the kernel {machine.kernel!r}; rbf, poly, linear and precomputed are taken"
     )
-
-
-def _dense(matrix: Any) -> Array:
-    return matrix.toarray() if hasattr(matrix, "toarray") else matrix
 
 
 def _side_by_side(members: list[Predictor]) -> Predictor:

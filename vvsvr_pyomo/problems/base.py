@@ -59,6 +59,7 @@ class Problem(ABC):
     standardize: bool = False
     input_names: Names | None = None
     output_names: Names | None = None
+    _plain_scaling: bool = False  # as the models in export files of version 1 were scaled
     input_scaling: Scaling = field(init=False)
     output_scaling: Scaling = field(init=False)
     form: StandardForm = field(init=False)
@@ -84,7 +85,7 @@ class Problem(ABC):
         X, Y = _take(self.X, rows), _take(as_columns(self.Y), rows)
         self._set(
             input_scaling=self._input_scaling(X, weights),
-            output_scaling=_scaling(Y, weights, self.standardize),
+            output_scaling=self._scaling(Y, weights, self.standardize),
         )
         if self.kernel.takes_points:
             gram = self._kernel_gram(self.input_scaling.to_standard(X), weights)
@@ -125,12 +126,21 @@ class Problem(ABC):
         )
 
     def _input_scaling(self, X: Array, weights: Array) -> Scaling:
-        if self.kernel.linear and self._has_balance and not self.standardize:
+        if (
+            self.kernel.linear
+            and self._has_balance
+            and not (self.standardize or self._plain_scaling)
+        ):
             # The coefficients sum to zero, so a shift only moves the bias; and it saves the
             # digits that x . z would lose.
             mean, deviation = moments(X, weights)
             return Scaling(mean * (np.abs(mean) > FAR_FROM_ZERO * deviation), np.ones(len(mean)))
-        return _scaling(X, weights, self.standardize and self.kernel.takes_points)
+        return self._scaling(X, weights, self.standardize and self.kernel.takes_points)
+
+    def _scaling(self, values: Array, weights: Array, standardize: bool) -> Scaling:
+        if not standardize:
+            return Scaling.identity(values.shape[1])
+        return Scaling.standardizing(values, weights, robust=not self._plain_scaling)
 
     def _precomputed_gram(self, rows: Indices) -> Gram:
         if self.X.shape[0] != self.X.shape[1]:
@@ -152,8 +162,7 @@ class Problem(ABC):
                 raise InputError("kernel overflows on X; pass standardize=True or rescale X")
         return gram
 
-    @abstractmethod
-    def _check_parameters(self) -> None:
+    def _check_parameters(self) -> None:  # noqa: B027
         """Check the parameters that belong to the subclass."""
 
     @abstractmethod
@@ -253,12 +262,6 @@ def _as_weights(given: Any) -> Array:
 
 def _take(values: Array, rows: Indices) -> Array:
     return values if len(rows) == len(values) else values[rows]
-
-
-def _scaling(values: Array, weights: Array, standardize: bool) -> Scaling:
-    if standardize:
-        return Scaling.standardizing(values, weights)
-    return Scaling.identity(values.shape[1])
 
 
 def _check_size(rows: int) -> None:

@@ -29,8 +29,5 @@ class VVSVRProblem(Problem):
 class AggregatedSVRProblem(Problem):
     """min 1/2 tr(W W') + C sum_ij w_i max(0, |e_ij| - epsilon): one classic SVR per output."""
 
-    def _check_parameters(self) -> None:
-        pass
-
     def _standard_form(self, **shared: Any) -> StandardForm:
         return StandardForm("aggregated", loss=LinearLoss(self.epsilon), **shared)

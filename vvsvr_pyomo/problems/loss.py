@@ -127,3 +127,14 @@ class SquaredLoss(Loss):
             low, high = (bias, high) if step > 0 else (low, bias)
             bias = bias + step if low < bias + step < high else (low + high) / 2
         return float(bias)
+
+
+@dataclass(frozen=True, eq=False)
+class Prox:
+    """A loss's prox at given costs."""
+
+    loss: Loss
+    cost: Array
+
+    def __call__(self, T: Array, step: Step) -> ProxResult:
+        return self.loss.prox(T, step, self.cost)

@@ -7,13 +7,9 @@ from typing import TypeVar
 from pyomo.environ import ConcreteModel
 
 from ..errors import LicenceLimitError, SolverError, SolverUnavailableError
-from ..modeling.features import Features
-from ..modeling.readings import read_candidate
 from ..modeling.solvers.catalogue import Solver, alternatives
 from ..modeling.solvers.interfaces import own_time_limit
 from ..modeling.solvers.running import SolverOutput, patience, run
-from ..problems.form import StandardForm
-from .checking import CheckedPoint, judge
 from .settings import Settings
 
 Outcome = TypeVar("Outcome")
@@ -29,18 +25,13 @@ def best_attempt(
 ) -> tuple[SolverOutput, Outcome]:
     """The first run whose grade is at most `tol`, else the best. Raises if none gave a point."""
     facts, clock = solver.facts, settings.clock
-    attempts = facts.attempts
-    if kind.startswith("MI") or kind == "LP":
-        attempts = (facts.integer_options,)
+    attempts = (facts.integer_options,) if kind.startswith("MI") or kind == "LP" else facts.attempts
+    # The user's options may make two attempts the same.
+    distinct = {repr(facts.options | one | settings.options): one for one in attempts}
     graded: list[tuple[float, SolverOutput, Outcome]] = []
-    tried = []
     failure: SolverError | None = None
-    started = time.perf_counter()
-    stalled_after = patience(solver, model, kind)
-    for attempt in attempts:
-        if (merged := facts.options | attempt | settings.options) in tried:
-            continue
-        tried.append(merged)
+    started, stalled_after = time.perf_counter(), patience(solver, model, kind)
+    for attempt in distinct.values():
         seconds = clock.remaining if clock.limited else stalled_after
         if (own := own_time_limit(solver.given)) is not None:
             seconds = min(own, clock.remaining)
@@ -48,15 +39,8 @@ def best_attempt(
             # Leave the next attempt a chance if this one stalls.
             seconds = min(seconds, max(stalled_after, 0.6 * seconds))
         try:
-            output = run(
-                model,
-                solver,
-                kind,
-                facts.options | attempt,
-                settings.options,
-                seconds,
-                settings.tee,
-            )
+            options = (facts.options | attempt, settings.options)
+            output = run(model, solver, kind, options, seconds, settings.tee)
         except SolverError as error:
             failure = failure or error
             if isinstance(error, LicenceLimitError | SolverUnavailableError):
@@ -77,19 +61,3 @@ def best_attempt(
         failure = SolverError(f"{solver.name} could not finish: it reports {output.message}.")
     assert failure is not None
     raise type(failure)(f"{failure} {alternatives(kind, edited, facts.name)}") from failure
-
-
-def judge_readings(
-    output: SolverOutput,
-    form: StandardForm,
-    factor: Features | None,
-    settings: Settings,
-) -> CheckedPoint:
-    return judge(
-        form,
-        read_candidate(output.readings, form, factor),
-        tol=settings.tol,
-        polish=settings.polish,
-        converged=output.ending == "converged",
-        primal="W" in output.readings.values,
-    )

@@ -25,7 +25,7 @@ from ..modeling.units import Units
 from ..problems.form import Candidate, StandardForm
 from .checking import checked
 from .optimality import beyond, check_point
-from .result import Result, by_user_row
+from .result import Result
 from .status import Evidence, decide_status
 
 
@@ -106,24 +106,11 @@ def edited_result(
 
     objective, evidence = edits.check(output, tol)
     status = decide_status(evidence, tol)
-    return Result(
-        problem=problem,
-        status=status,
-        message="" if status == "optimal" else _explain(evidence, tol, details["solver"]),
-        objective=objective,
-        lower_bound=None,
-        gap=None,
-        raw_gap=None,
-        coef=by_user_row(problem, coef[: form.n_rows]),
-        bias=problem.stated_bias(coef, point.bias, extra),
-        bias_estimates={k: problem.stated_bias(coef, b, extra) for k, b in estimates.items()},
-        predictor=problem.predictor(coef, point.bias, extra),
-        edited=True,
-        _point=point,
-        _errors=errors,
-        _evidence=evidence,
-        **details,
-    )
+    if status != "optimal":
+        details["message"] = _explain(evidence, tol, details["solver"])
+    details |= {"status": status, "objective": objective, "edited": True}
+    details |= {"_evidence": evidence, "_point": point, "_errors": errors}
+    return Result.of(problem, coef, point.bias, estimates, extra, **details)
 
 
 def _bias_of_dual(multiplier: Array, edits: Edits) -> Array:

@@ -16,10 +16,9 @@ from ..errors import InputError
 from ..modeling.registry import fitting_formulations
 from ..modeling.solvers.catalogue import find_solver, is_built_in
 from ..native.bias import zero_solution
-from ..native.goal import Goal, Start
 from ..native.scsvr.greedy import greedy_centers
 from ..native.solver import BuiltIn
-from ..native.subsolver import Answer, Subsolver
+from ..native.subsolver import Answer, Goal, Start, Subsolver
 from ..native.working_set import solve_by_working_set
 from ..problems.base import Problem, check_problem
 from ..problems.certificate import certify

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,9 @@ def check_point(
     # Rounded first, or a binary at 1e-7 could hold a big-M row open.
     point = np.where(program.integer, given.round(), given)
     values, slopes = program.evaluate(point)
-    violation, where = max(_violations(program, units, given, point, values, slopes), key=_size)
+    violation, where = max(
+        _violations(program, units, given, point, values, slopes), key=itemgetter(0)
+    )
     objective = float(values[0])
     varying = abs(objective - program.constants[0])
     size = max(min(abs(objective), varying), LEAST_OBJECTIVE * units.functions[0])
@@ -55,10 +58,6 @@ def _cancelled(program: Program, point: Array) -> float:
     terms = program.products
     squares = (terms.rows == 0) & (terms.first == terms.second)
     return float(np.abs(terms.coefficients[squares]) @ point[terms.first[squares]] ** 2)
-
-
-def _size(miss: tuple[float, Any]) -> float:
-    return miss[0]
 
 
 def _violations(

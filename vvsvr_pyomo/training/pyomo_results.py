@@ -2,12 +2,19 @@
 
 from typing import Any
 
-from pyomo.core.expr.calculus.derivatives import differentiate
 from pyomo.core.expr.symbol_map import SymbolMap
-from pyomo.environ import ConcreteModel, Constraint, NumericLabeler, Objective, Suffix, Var
+from pyomo.environ import (
+    ComponentMap,
+    ConcreteModel,
+    Constraint,
+    NumericLabeler,
+    Objective,
+    Suffix,
+    Var,
+)
 from pyomo.opt import SolutionStatus, SolverResults, SolverStatus, TerminationCondition
 
-from ..modeling.expressions import total
+from ..modeling.program import Program
 from ..modeling.readings import ModelValues, paired
 from ..version import BUILT_IN
 from .result import Result
@@ -36,16 +43,13 @@ def solve_for_pyomo(
     return results
 
 
-def _objective(model: ConcreteModel) -> Any:
-    return next(model.component_data_objects(Objective, active=True))
-
-
 def _results(model: ConcreteModel, result: Result, readings: ModelValues) -> SolverResults:
     results = SolverResults()
     results.solver.name, results.solver.message = BUILT_IN, result.message or result.status
     results.solver.status, results.solver.termination_condition = _ENDINGS[result.status]
     results.solver.wallclock_time = result.timings["solve"] + result.timings["check"]
-    results.problem.sense = _objective(model).sense
+    (objective,) = model.component_data_objects(Objective, active=True)
+    results.problem.sense = objective.sense
     results.problem.lower_bound, results.problem.upper_bound = result.lower_bound, result.objective
     solution = results.solution.add()
     solution.status = SolutionStatus.optimal if result.status == "optimal" else SolutionStatus.other
@@ -59,8 +63,8 @@ def _results(model: ConcreteModel, result: Result, readings: ModelValues) -> Sol
 
 def _load_reduced_costs(model: ConcreteModel, readings: ModelValues) -> None:
     """The gradient of the Lagrangian at the loaded point."""
-    rows = paired(model, Constraint, readings.duals)
-    lagrangian = _objective(model).expr - total(number * row.body for row, number in rows if number)
-    variables = [x for x, _ in paired(model, Var, readings.values)]
-    for x, slope in zip(variables, differentiate(lagrangian, wrt_list=variables)):
-        model.rc[x] = slope
+    program, by_row = Program.of(model), ComponentMap(paired(model, Constraint, readings.duals))
+    weights = [1.0, *(-by_row.get(row, 0.0) for row in program.rows)]
+    model.rc.update(
+        zip(program.variables, (weights @ program.evaluate(program.point())[1]).tolist())
+    )

@@ -29,9 +29,9 @@ class Result:
     solver: str
     status: str
     objective: float
-    lower_bound: float | None
-    gap: float | None
-    raw_gap: float | None
+    lower_bound: float | None = None
+    gap: float | None = None
+    raw_gap: float | None = None
     coef: Array
     bias: Array
     bias_estimates: dict[str, Array]
@@ -44,6 +44,24 @@ class Result:
     _point: Candidate
     _errors: Array
     _evidence: Evidence
+
+    @classmethod
+    def of(
+        cls,
+        problem: Problem,
+        coef: Array,
+        bias: Array,
+        estimates: dict[str, Array],
+        at: Array | None,
+        **fields: Any,
+    ) -> "Result":
+        """From a coefficient for each row in use, and then for each `at` point."""
+        stated = {route: problem.stated_bias(coef, b, at) for route, b in estimates.items()}
+        fields |= {"bias": problem.stated_bias(coef, bias, at), "bias_estimates": stated}
+        by_row = by_user_row(problem, coef[: problem.form.n_rows])
+        return cls(
+            problem=problem, coef=by_row, predictor=problem.predictor(coef, bias, at), **fields
+        )
 
     @cached_property
     def support(self) -> Indices:
@@ -94,27 +112,13 @@ def certified_result(
     """The result for an unedited problem, whose evidence is a certificate's gap."""
     status = decide_status(evidence, tol)
     certificate, point = final.certificate, final.candidate
-    optimal = certificate.gap <= tol
     if status not in ("optimal", "heuristic"):
         details["message"] = _explain(problem, evidence, tol, details["solver"])
-    return Result(
-        problem=problem,
-        status=status,
-        _evidence=evidence,
-        objective=certificate.objective if optimal else certificate.plain_objective,
-        lower_bound=certificate.lower_bound,
-        gap=certificate.gap,
-        raw_gap=final.raw.gap,
-        coef=by_user_row(problem, point.coef),
-        bias=problem.stated_bias(point.coef, point.bias),
-        bias_estimates={
-            k: problem.stated_bias(point.coef, b) for k, b in final.bias_estimates.items()
-        },
-        predictor=problem.predictor(point.coef, point.bias),
-        _point=point,
-        _errors=final.errors,
-        **details,
-    )
+    objective = certificate.objective if certificate.gap <= tol else certificate.plain_objective
+    details |= {"status": status, "objective": objective, "lower_bound": certificate.lower_bound}
+    details |= {"gap": certificate.gap, "raw_gap": final.raw.gap}
+    details |= {"_evidence": evidence, "_point": point, "_errors": final.errors}
+    return Result.of(problem, point.coef, point.bias, final.bias_estimates, None, **details)
 
 
 def _explain(problem: Problem, evidence: Evidence, tol: float, solver: str) -> str:

@@ -20,9 +20,10 @@ from ..modeling.solvers.catalogue import Solver, alternatives, capable, find_sol
 from ..modeling.solvers.facts import describe
 from ..modeling.solvers.running import SolverOutput, load_readings, read_model
 from ..version import BUILT_IN
-from .attempts import best_attempt, judge_readings
+from .attempts import best_attempt
 from .edited import Edits, edited_result
 from .fitting import fit_built_in
+from .judging import judge
 from .result import Result, by_user_row, certified_result, warned
 from .settings import Settings
 from .status import Evidence
@@ -142,10 +143,8 @@ class _Job:
             checking += time.perf_counter() - before
             return _shortfall(output, result._evidence), (output, result)
 
-        target = copy.model if copy else model
-        output, result = best_attempt(target, solver, self.kind, settings, grade, bool(self.edits))[
-            1
-        ]
+        target, edited = copy.model if copy else model, bool(self.edits)
+        _, (output, result) = best_attempt(target, solver, self.kind, settings, grade, edited)
         result.timings.update(solve=time.perf_counter() - started - checking, check=checking)
         return output, result
 
@@ -230,7 +229,7 @@ def result_of(
     if edits:
         return edited_result(recipe, output, edits, settings.tol, **details)
     own = replace(output, readings=output.readings.of_components(recipe.built))
-    point = judge_readings(own, recipe.problem.form, recipe.factor, settings)
+    point = judge(own, recipe.problem.form, recipe.factor, settings)
     evidence = Evidence(point.gap, out_of_time=output.ending == "time_limit")
     return certified_result(recipe.problem, point, evidence, settings.tol, **details)
 

@@ -9,11 +9,11 @@ from ..modeling.parts import MAX_TERMS, Parts
 from ..modeling.registry import Formulation, fitting_formulations
 from ..modeling.solvers.catalogue import Solver
 from ..modeling.solvers.running import SolverOutput
-from ..native.goal import Goal, Start
-from ..native.subsolver import Answer
+from ..native.subsolver import Answer, Goal, Start
 from ..problems.form import StandardForm
-from .attempts import best_attempt, judge_readings
+from .attempts import best_attempt
 from .checking import CheckedPoint
+from .judging import judge
 from .settings import Settings
 
 
@@ -40,7 +40,7 @@ class ThroughPyomo:
             building += time.perf_counter() - started
 
             def grade(output: SolverOutput, parts: Parts = parts) -> tuple[float, CheckedPoint]:
-                point = judge_readings(output, form, parts.factor, self._settings)
+                point = judge(output, form, parts.factor, self._settings)
                 return point.gap, point
 
             try:

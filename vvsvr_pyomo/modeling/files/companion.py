@@ -1,190 +1,187 @@
 """What sits beside an exported model, so that reading its solution rebuilds nothing."""
 
 import math
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pyomo.environ import (
-    ConcreteModel,
-    Constraint,
-    Integers,
-    Objective,
-    SOSConstraint,
-    Var,
-    maximize,
-    minimize,
-)
+import pyomo.environ as pyo
 
+from ... import problems
 from ..._util.arrays import Array, evenly_spaced
 from ..._util.atomic import PathLike
 from ..._util.documents import Content, Format, read_array
 from ...errors import FileFormatError
-from ...kernels.base import Kernel, as_kernel
+from ...kernels.base import as_kernel
 from ...kernels.names import kernel_content, read_kernel
-from ...problems import AggregatedSVRProblem, Problem, SCSVRProblem, SquaredSVRProblem, VVSVRProblem
-from ..building import Recipe, balance_gives_bias
+from ..building import Recipe, balance_gives_bias, is_edited
+from ..expressions import sos_set
 from ..features import Features
-from ..readings import Group, entries_of, members
-from .formulas import to_expression, to_formula
+from ..readings import Group, entries_of, groups_of, members
+from .formulas import Formula, to_expression, to_formula
 
 FORMAT = Format("vvsvr-export", version=2)
-PROBLEMS = {
-    kind.__name__: kind
-    for kind in (VVSVRProblem, AggregatedSVRProblem, SquaredSVRProblem, SCSVRProblem)
-}
+PROBLEMS = {name: getattr(problems, name) for name in problems.__all__ if name != "Problem"}
 # An unedited model has the certificate; a few of its rows only tell its solutions from others'.
 SPOT_CHECKS = 10
 MAX_ENTRIES = 10**8
+
+Bound = float | None
 
 
 def companion_path(exported: PathLike) -> Path:
     return Path(f"{Path(exported)}.json")
 
 
-def describe(model: ConcreteModel, recipe: Recipe, edited: bool) -> Content:
-    """Everything about the model that does not depend on the file's format."""
-    problem, variables = recipe.problem, entries_of(model, Var)
-    places = {id(x): place for place, x in enumerate(variables)}
-    active = set(map(id, model.component_data_objects(Constraint, active=True)))
-    checked = [
-        row
-        for _, rows in members(model, Constraint)
-        for row in (rows if edited else [rows[k] for k in evenly_spaced(len(rows), SPOT_CHECKS)])
-        if id(row) in active
-    ]
-    (objective,) = model.component_data_objects(Objective, active=True)
-    row_places = {id(row): place for place, row in enumerate(entries_of(model, Constraint))}
-    sets = model.component_data_objects(SOSConstraint, active=True)
-    return {
-        "problem": next(name for name, kind in PROBLEMS.items() if isinstance(problem, kind)),
-        "arguments": _rows_in_use(problem)
-        | {name: getattr(problem, name) for name in ("input_names", "output_names")}
-        | {name: "inf" if x == math.inf else x for name, x in problem.parameters.items()}
-        | {"standardize": bool(problem.standardize)},
-        "n_samples": problem.n_samples,
-        "samples": problem.form.labels,
-        "built": sorted(recipe.built),
-        "kernel": kernel_content(problem.kernel),
-        "formulation": recipe.formulation,
-        "features": recipe.factor and asdict(recipe.factor) if "W" in recipe.built else None,
-        "at": recipe.at,
-        "variables": [asdict(group) for group, _ in members(model, Var)],
-        "constraints": [asdict(group) for group, _ in members(model, Constraint)],
-        "bounds": [x.bounds for x in variables],
-        "fixed": [(places[id(x)], float(x.value)) for x in variables if x.fixed],
-        "integers": [places[id(x)] for x in variables if x.is_integer()],
-        "checks": [(row.name, to_formula(row.body, places), row.lb, row.ub) for row in checked],
-        "checked_rows": [row_places[id(row)] for row in checked],
-        "sets": [(s.level, [(places[id(x)], w) for x, w in s.get_items()]) for s in sets],
-        "maximised": objective.sense == maximize,
-        "built_objective": balance_gives_bias(model),
-        "objective": to_formula(objective.expr, places) if edited else None,
-    }
+@dataclass(frozen=True, eq=False)
+class Companion:
+    """Variables and rows are known by their places in the groups. docs/files.md has the rest."""
+
+    problem: str
+    arguments: dict[str, Any]  # with only the rows `samples` of the `n_samples`
+    n_samples: int
+    samples: list[int]
+    kernel: Content | None
+    formulation: str
+    built: list[str]
+    features: Content | None
+    at: Any
+    variables: list[Group]
+    constraints: list[Group]
+    bounds: list[tuple[Bound, Bound]]
+    fixed: list[tuple[int, float]]
+    integers: list[int]
+    checks: list[tuple[str, Formula, Bound, Bound]]
+    checked_rows: list[int]
+    sets: list[tuple[int, list[tuple[int, float]]]]
+    objective: Formula | None  # only an edited model's
+    maximised: bool
+    built_objective: bool
+    # The file's own names, in its order. They alone depend on its format.
+    positional: bool = False
+    columns: list[tuple[str, int]] = field(default_factory=list)
+    rows: list[tuple[str, int]] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, model: pyo.ConcreteModel, recipe: Recipe) -> "Companion":
+        problem, variables, edited = recipe.problem, entries_of(model, pyo.Var), is_edited(model)
+        places = {id(x): k for k, x in enumerate(variables)}
+        places |= {id(row): k for k, row in enumerate(entries_of(model, pyo.Constraint))}
+        active = set(map(id, model.component_data_objects(pyo.Constraint, active=True)))
+        checked = [
+            rows[k]
+            for _, rows in members(model, pyo.Constraint)
+            for k in evenly_spaced(len(rows), len(rows) if edited else SPOT_CHECKS)
+            if id(rows[k]) in active
+        ]
+        (objective,) = model.component_data_objects(pyo.Objective, active=True)
+        sets = model.component_data_objects(pyo.SOSConstraint, active=True)
+        used, weights = problem.form.labels, problem.sample_weight
+        arguments = {name: "inf" if x == math.inf else x for name, x in problem.parameters.items()}
+        arguments |= {"input_names": problem.input_names, "output_names": problem.output_names}
+        arguments |= {"Y": problem.Y[used], "standardize": bool(problem.standardize)}
+        arguments["X"] = problem.X[used if problem.kernel.takes_points else np.ix_(used, used)]
+        return cls(
+            problem=next(name for name, kind in PROBLEMS.items() if isinstance(problem, kind)),
+            arguments=arguments | ({} if weights is None else {"sample_weight": weights[used]}),
+            n_samples=problem.n_samples,
+            samples=used.tolist(),
+            kernel=kernel_content(problem.kernel),
+            formulation=recipe.formulation,
+            built=sorted(recipe.built),
+            features=asdict(recipe.factor) if recipe.factor and "W" in recipe.built else None,
+            at=recipe.at,
+            variables=groups_of(model, pyo.Var),
+            constraints=groups_of(model, pyo.Constraint),
+            bounds=[x.bounds for x in variables],
+            fixed=[(places[id(x)], float(x.value)) for x in variables if x.fixed],
+            integers=[places[id(x)] for x in variables if x.is_integer()],
+            checks=[(row.name, to_formula(row.body, places), row.lb, row.ub) for row in checked],
+            checked_rows=[places[id(row)] for row in checked],
+            sets=[(sos.level, [(places[id(x)], w) for x, w in sos.get_items()]) for sos in sets],
+            objective=to_formula(objective.expr, places) if edited else None,
+            maximised=objective.sense == pyo.maximize,
+            built_objective=balance_gives_bias(model),
+        )
+
+    def content(self) -> Content:
+        groups = {key: list(map(asdict, vars(self)[key])) for key in ("variables", "constraints")}
+        return vars(self) | groups
+
+    @classmethod
+    def from_content(cls, content: Content) -> "Companion":
+        fields = dict(content)
+        for key in ("variables", "constraints"):
+            fields[key] = [
+                Group(g["name"], tuple(g["shape"]), g["per_sample"]) for g in content[key]
+            ]
+            if not 0 <= size_of(fields[key]) <= MAX_ENTRIES:
+                raise ValueError(f"it counts {size_of(fields[key])} {key}")
+        return cls(**(fields if "built" in fields else _from_version_1(fields)))
+
+    def recipe(self, kernel: Any) -> Recipe:
+        if self.kernel is None and kernel is None:
+            raise FileFormatError("the model's kernel was your own code; pass it as kernel=")
+        kernel = as_kernel(kernel) if self.kernel is None else read_kernel(self.kernel)
+        arguments, rows = dict(self.arguments), np.array(self.samples, dtype=np.intp)
+        for name in ("X", "Y", "sample_weight") if self.n_samples != len(rows) else ():
+            # A row of weight 0 goes back in its place, as zeros.
+            given, square = (
+                np.array(arguments[name], dtype=float),
+                name == "X" and not kernel.takes_points,
+            )
+            shape = (self.n_samples, *((self.n_samples,) if square else given.shape[1:]))
+            if math.prod(shape) > MAX_ENTRIES:
+                raise ValueError(f"it counts {self.n_samples} rows")
+            arguments[name] = np.zeros(shape)
+            arguments[name][np.ix_(rows, rows) if square else rows] = given
+        problem = PROBLEMS[self.problem](kernel=kernel, **arguments)
+        at = None if self.at is None else read_array(vars(self), "at", -1, problem.X.shape[1])
+        factor = None
+        if (stored := self.features) is not None:
+            count = problem.form.n_rows + (0 if at is None else len(at))
+            L = read_array(stored, "L", count, len(stored["L"][0]))
+            factor = Features(L, np.arange(count)[np.array(stored["pivots"], dtype=np.intp)])
+        return Recipe(problem, self.formulation, factor, at, 0.0, frozenset(self.built))
+
+    def model_at(self, values: Array) -> pyo.ConcreteModel:
+        """The stored rows and objective as a model, whose one variable `x` holds `values`."""
+        model = pyo.ConcreteModel()
+        model.x = pyo.Var(range(len(values)), initialize=dict(enumerate(values.tolist())))
+        x = list(model.x.values())
+        for variable, bounds in zip(x, self.bounds, strict=True):
+            variable.bounds = [None if end is None else float(end) for end in bounds]
+        for place in self.integers:
+            x[place].domain = pyo.Integers
+        for place, _ in self.fixed:
+            x[place].fixed = True
+        model.row = pyo.Constraint([name for name, *_ in self.checks])
+        for name, body, *ends in self.checks:
+            low, high = (None if end is None else float(end) for end in ends)
+            model.row[name] = (low, to_expression(body, x), high)
+        for k, (level, items) in enumerate(self.sets):
+            model.add_component(f"SOS set {k}", sos_set(level, [(x[n], w) for n, w in items]))
+        sense = pyo.maximize if self.maximised else pyo.minimize
+        model.objective = pyo.Objective(expr=to_expression(self.objective or 0, x), sense=sense)
+        return model
 
 
-def _rows_in_use(problem: Problem) -> Content:
-    """A row of weight 0 is no part of the model, and so none of its companion."""
-    rows, weights = problem.form.labels, problem.sample_weight
-    X = problem.X[rows] if problem.kernel.takes_points else problem.X[np.ix_(rows, rows)]
-    return {
-        "X": X,
-        "Y": problem.Y[rows],
-        "sample_weight": None if weights is None else weights[rows],
-    }
-
-
-def _all_rows(content: Content, kernel: Kernel) -> Content:
-    """The problem's arguments, with each row of weight 0 back in its place as missing values."""
-    arguments, total = dict(content["arguments"]), content["n_samples"]
-    if total == len(content["samples"]):
-        return arguments
-    rows = np.array(content["samples"], dtype=np.intp)
-    for name, blank in (("X", np.nan), ("Y", np.nan), ("sample_weight", 0.0)):
-        given = np.array(arguments[name], dtype=float)
-        square = name == "X" and not kernel.takes_points
-        shape = (total, *((total,) if square else given.shape[1:]))
-        if math.prod(shape) > MAX_ENTRIES:
-            raise ValueError(f"it counts {total} rows")
-        arguments[name] = np.full(shape, 0.0 if square else blank)
-        arguments[name][np.ix_(rows, rows) if square else rows] = given
-    return arguments
-
-
-def upgraded(content: Content) -> Content:
-    """Version 1 has all rows, and says less about an edited model; None is for what it lacks."""
-    if "built" in content:
-        return content
-    names = {group["name"] for group in content["variables"] + content["constraints"]}
-    is_dual, checks = content["formulation"].startswith("dual"), range(len(content["checks"]))
-    in_order = len(checks) == size_of(read_groups(content, "constraints"))
-    return content | {
-        "n_samples": len(content["arguments"]["X"]),
-        "samples": range(len(content["arguments"]["X"])),
+def _from_version_1(fields: Content) -> Content:
+    """It has all rows, was scaled plainly, and says less about an edited model."""
+    names = {group.name for group in fields["variables"] + fields["constraints"]}
+    is_dual, checks = fields["formulation"].startswith("dual"), list(range(len(fields["checks"])))
+    in_order = fields["built_objective"] and len(checks) == size_of(fields["constraints"])
+    return fields | {
+        "arguments": fields["arguments"] | {"_plain_scaling": True},
+        "n_samples": len(fields["arguments"]["X"]),
+        "samples": list(range(len(fields["arguments"]["X"]))),
         "built": names - ({"b", "W"} if is_dual else set()),
-        "checked_rows": checks if in_order and content["built_objective"] else None,
+        "checked_rows": checks if in_order else [],
         "sets": [],
         "maximised": is_dual,
     }
 
 
-def read_checks(content: Content, values: Array) -> ConcreteModel:
-    """The stored rows and objective as a model, whose one variable `x` holds `values`."""
-    model = ConcreteModel()
-    model.x = Var(range(len(values)))
-    variables = list(model.x.values())
-    for x, bounds, number in zip(variables, content["bounds"], values.tolist(), strict=True):
-        x.bounds = [None if end is None else float(end) for end in bounds]
-        x.set_value(None if math.isnan(number) else number, skip_validation=True)
-    for place in content["integers"]:
-        variables[place].domain = Integers
-    for place, _ in content["fixed"]:
-        variables[place].fixed = True
-    model.row = Constraint([name for name, *_ in content["checks"]])
-    for name, body, *bounds in content["checks"]:
-        low, high = (None if end is None else float(end) for end in bounds)
-        model.row[name] = (low, to_expression(body, variables), high)
-    for k, (level, items) in enumerate(content["sets"]):
-        listed = {n: variables[place] for n, (place, _) in enumerate(items)}
-        weights = dict(enumerate(weight for _, weight in items))
-        model.add_component(f"SOS set {k}", SOSConstraint(var=listed, weights=weights, sos=level))
-    sense = maximize if content["maximised"] else minimize
-    model.objective = Objective(
-        expr=to_expression(content["objective"] or 0, variables), sense=sense
-    )
-    return model
-
-
-def read_recipe(content: Content, kernel: Any) -> Recipe:
-    if content["kernel"] is not None:
-        kernel = read_kernel(content["kernel"])
-    elif kernel is None:
-        raise FileFormatError("the model's kernel was a Python function; pass it as kernel=")
-    problem = PROBLEMS[content["problem"]](kernel=kernel, **_all_rows(content, as_kernel(kernel)))
-    at = None if content["at"] is None else read_array(content, "at", -1, problem.X.shape[1])
-    factor = None
-    if (stored := content["features"]) is not None:
-        rows = problem.form.n_rows + (0 if at is None else len(at))
-        L = read_array(stored, "L", rows, len(stored["L"][0]))
-        factor = Features(L, np.arange(rows)[np.array(stored["pivots"], dtype=np.intp)])
-    return Recipe(problem, content["formulation"], factor, at, 0.0, frozenset(content["built"]))
-
-
-def read_groups(content: Content, key: str) -> list[Group]:
-    groups = [Group(g["name"], tuple(g["shape"]), g["per_sample"]) for g in content[key]]
-    if not 0 <= size_of(groups) <= MAX_ENTRIES:
-        raise ValueError(f"it counts {size_of(groups)} {key}")
-    return groups
-
-
 def size_of(groups: list[Group]) -> int:
     return sum(math.prod(group.shape) for group in groups)
-
-
-def by_component(groups: list[Group], flat: Array) -> dict[str, Array]:
-    """One array per component that has any value."""
-    parts = np.split(flat, np.cumsum([math.prod(group.shape) for group in groups], dtype=int))
-    return {
-        g.name: part.reshape(g.shape) for g, part in zip(groups, parts) if not np.isnan(part).all()
-    }

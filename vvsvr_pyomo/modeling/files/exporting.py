@@ -1,6 +1,7 @@
 """`export`: a model as a file, with what reading its solution back needs."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,11 @@ from ..._util.atomic import PathLike, replacing
 from ..._util.documents import canonical, digest
 from ..._util.memory import within_memory
 from ...errors import InputError, UnsupportedModelError
-from ..building import is_edited, model_kind, recipe_of
+from ..building import model_kind, recipe_of
 from ..readings import entries_of
 from ..solvers.catalogue import silenced
-from ..solvers.facts import describe as in_words
-from .companion import FORMAT, companion_path, describe
+from ..solvers.facts import describe
+from .companion import FORMAT, Companion, companion_path
 from .writers import write_named, write_nl
 
 SUFFIXES = (".lp", ".mps", ".nl")
@@ -31,18 +32,17 @@ def export(model: ConcreteModel, path: PathLike) -> Path:
     recipe, path, suffix = recipe_of(model), Path(path), Path(path).suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"path must end in {', '.join(SUFFIXES)}, and is {str(path)!r}")
-    edited = is_edited(model)
     if (kind := model_kind(model, recipe)).endswith("NLP") and suffix != ".nl":
         raise UnsupportedModelError(
-            f"a {suffix} file cannot hold this model ({in_words(kind)}); export it as .nl"
+            f"a {suffix} file cannot hold this model ({describe(kind)}); export it as .nl"
         )
     with silenced(), ExitStack() as files:
 
         def temporary(target: Path) -> Path:
             return files.enter_context(replacing(target))
 
-        content, variables = describe(model, recipe, edited), entries_of(model, Var)
-        mark = digest(canonical(content))[:8]
+        companion, variables = Companion.of(model, recipe), entries_of(model, Var)
+        mark = digest(canonical(companion.content()))[:8]
         if suffix == ".nl":
             written = write_nl(model, temporary(path), variables, mark)
             for ending, names in (
@@ -52,11 +52,11 @@ def export(model: ConcreteModel, path: PathLike) -> Path:
                 temporary(path.with_suffix(ending)).write_text("\n".join(names) + "\n")
         else:
             written = write_named(model, temporary(path), _last_variable(model), mark)
-        content |= {
-            "positional": suffix == ".nl",
-            "columns": _places(written.columns, variables),
-            "rows": _places(written.rows, entries_of(model, Constraint)),
-        }
+        columns = _places(written.columns, variables)
+        rows = _places(written.rows, entries_of(model, Constraint))
+        content = replace(
+            companion, positional=suffix == ".nl", columns=columns, rows=rows
+        ).content()
         temporary(companion_path(path)).write_text(FORMAT.text(content), encoding="utf-8")
     return path
 

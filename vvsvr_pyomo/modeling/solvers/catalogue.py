@@ -35,13 +35,6 @@ class Solver:
     def instance(self) -> Any:
         return SolverFactory(self.interface) if self.given is None else self.given
 
-    def check_takes(self, kind: str, edited: bool) -> None:
-        if kind not in self.facts.takes:
-            raise UnsupportedModelError(
-                f"{self.name} cannot take this model ({describe(kind)}). "
-                + alternatives(kind, edited, self.facts.name)
-            )
-
 
 @contextmanager
 def silenced(active: bool = True) -> Iterator[None]:
@@ -98,7 +91,11 @@ def find_solver(solver: Any, kind: str, edited: bool) -> Solver:
             usable = _is_available(found.given)
     else:
         raise InputError(f"solver must be a name or a Pyomo solver object, not {solver!r}")
-    found.check_takes(kind, edited)
+    if kind not in facts.takes:
+        others = alternatives(kind, edited, facts.name)
+        raise UnsupportedModelError(
+            f"{found.name} cannot take this model ({describe(kind)}). {others}"
+        )
     if not usable:
         known = (
             facts.name in (own.name for own in SOLVERS)

@@ -60,13 +60,12 @@ def run(
     model: ConcreteModel,
     solver: Solver,
     kind: str,
-    ours: Options,
-    theirs: Options,
+    options: tuple[Options, Options],
     seconds: float,
     tee: bool,
     duals: bool = True,
 ) -> SolverOutput:
-    """Solve and load the point. The user's options, `theirs`, win over `ours`."""
+    """Solve and load the point. `options` are ours and the user's, which win."""
     facts, started = solver.facts, time.perf_counter()
     if seconds <= 0:
         raise TimeLimitError(f"time_limit ran out before {solver.name} started.")
@@ -74,7 +73,7 @@ def run(
     with silenced(not tee), TempfileManager, _suffixes(model, suffixes), _hearing_ctrl_c():
         instance = solver.instance()
         try:
-            results = call(instance, model, facts, (ours, theirs), seconds, tee)
+            results = call(instance, model, facts, options, seconds, tee)
         except subprocess.TimeoutExpired as error:
             raise TimeLimitError(
                 f"{solver.name} hung, and was killed at its time limit."
@@ -85,8 +84,8 @@ def run(
             _pass_on_interrupt(instance, facts, None)
             if suffixes and _NO_DUALS.search(f"{error!r}"):
                 left = seconds - (time.perf_counter() - started)
-                return run(model, solver, kind, ours, theirs, left, tee, duals=False)
-            raise _failure(solver, instance, error, theirs) from error
+                return run(model, solver, kind, options, left, tee, duals=False)
+            raise _failure(solver, instance, error, options[1]) from error
         _pass_on_interrupt(instance, facts, results)
         condition = str(results.solver.termination_condition)
         late = condition == "maxTimeLimit" or time.perf_counter() - started >= seconds

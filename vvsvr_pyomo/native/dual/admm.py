@@ -13,10 +13,10 @@ from scipy.linalg import lapack
 from ..._util.arrays import Array
 from ...kernels.gram import FactorGram, Gram, symmetric_product
 from ...problems.form import Candidate
+from ...problems.loss import Prox
 from .. import constants as tuned
 from ..constants import ANDERSON_MEMORY
 from ..linalg import add_to_diagonal, cholesky, cholesky_inverse
-from .prox import Prox
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,13 +19,13 @@ from ..._util.arrays import Array
 from ..._util.clock import OutOfTimeError
 from ...kernels.gram import Gram
 from ...problems.form import Candidate
+from ...problems.loss import Prox
 from ...problems.norms import inner
 from ...problems.prox import Jacobian, ProxResult
 from .. import constants as tuned
 from ..constants import MAX_INNER_STEPS
-from ..goal import Goal
+from ..subsolver import Goal
 from .newton_system import NewtonSystem
-from .prox import Prox
 
 
 class Newton:

@@ -9,12 +9,12 @@ from ..._util.arrays import Array
 from ...kernels.gram import FactorGram, in_memory
 from ...problems.certificate import certify
 from ...problems.form import Candidate, StandardForm
+from ...problems.loss import Prox
 from .. import constants as tuned
-from ..goal import Goal, Start
+from ..subsolver import Goal, Start
 from .admm import Batch, admm_batches, first_rho
 from .newton import Newton, best_iterate
 from .newton_system import cheapest_method
-from .prox import Prox
 
 
 def solve_dual(form: StandardForm, start: Start, goal: Goal) -> Candidate:

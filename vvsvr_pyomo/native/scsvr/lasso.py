@@ -8,11 +8,10 @@ from scipy.linalg import qr
 from ..._util.arrays import Array
 from ...kernels.gram import DenseGram
 from ...problems.form import Candidate
-from ...problems.loss import LinearLoss
+from ...problems.loss import LinearLoss, Prox
 from ...problems.norms import row_norms
 from ..dual.newton import Newton, best_iterate
-from ..dual.prox import Prox
-from ..goal import Goal
+from ..subsolver import Goal
 
 
 def lasso(Q: Array, c: Array, weight: float, start: Array, goal: Goal) -> tuple[Array, float]:

@@ -17,8 +17,8 @@ from ..._util.arrays import Array
 from ...kernels.gram import submatrix
 from ...problems.form import Candidate
 from ..dual.newton import best_iterate
-from ..goal import Goal
 from ..linalg import add_to_diagonal, cholesky_solve, gram_product
+from ..subsolver import Goal
 from .regression import Regression
 
 SIDES = np.array([[1.0], [-1.0], [0.0]])

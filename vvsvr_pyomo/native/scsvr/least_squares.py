@@ -12,11 +12,11 @@ import numpy as np
 from ..._util.arrays import Array
 from ...kernels.gram import DenseGram, pivoted_cholesky
 from ...problems.form import Candidate
+from ...problems.loss import Prox
 from ...problems.norms import inner, row_norms
 from ..dual.newton import best_iterate, line_search
-from ..dual.prox import Prox
-from ..goal import Goal
 from ..linalg import add_to_diagonal, cholesky, cholesky_solve, gram_product
+from ..subsolver import Goal
 from .lasso import exact_lasso, lasso
 from .regression import Regression
 

@@ -7,7 +7,7 @@ from scipy.linalg import svd
 
 from ...kernels.gram import FactorGram, in_memory
 from ...problems.form import Candidate, StandardForm
-from ..goal import Goal, Start
+from ..subsolver import Goal, Start
 from .least_deviations import solve_least_deviations
 from .least_squares import solve_least_squares
 from .regression import Regression

@@ -9,7 +9,6 @@ from pyomo.environ import ConcreteModel, Var
 from ...expressions import total
 from ...parts import Parts
 from ...readings import ModelValues, Optimum
-from ...registry import register_formulation
 from .dual_parts import add_bracket, add_dual_objective, bracket_duals, dual_solution
 
 
@@ -29,15 +28,3 @@ def solution(optimum: Optimum) -> ModelValues:
     return dual_solution(
         optimum, {"alpha": optimum.form.loss.dual_norm(optimum.G)}, bracket_duals(optimum.E)
     )
-
-
-register_formulation(
-    "dual_1norm",
-    build,
-    family="vector",
-    fits=lambda form: form.loss.p == 1,
-    needs="a VVSVRProblem with p = 1",
-    kind="QP",
-    solution=solution,
-    rank=1,
-)

@@ -10,7 +10,6 @@ from pyomo.environ import ConcreteModel, Constraint, Var
 from ...expressions import cones, total
 from ...parts import Parts
 from ...readings import ModelValues, Optimum
-from ...registry import register_formulation
 from .dual_parts import add_dual_objective, dual_solution
 
 
@@ -36,15 +35,3 @@ def solution(optimum: Optimum) -> ModelValues:
     # At the cone's apex the row has no gradient, and so no multiplier.
     norm = optimum.form.loss.norm(optimum.E) / np.where(alpha > 0, 2 * alpha, np.inf)
     return dual_solution(optimum, {"alpha": alpha}, {"norm": norm[:, 0]})
-
-
-register_formulation(
-    "dual_2norm",
-    build,
-    family="vector",
-    fits=lambda form: form.loss.p == 2,
-    needs="a VVSVRProblem with p = 2",
-    kind="QCP",
-    solution=solution,
-    rank=1,
-)

@@ -10,7 +10,6 @@ from pyomo.environ import ConcreteModel, Var
 from ...expressions import total
 from ...parts import Parts
 from ...readings import ModelValues, Optimum
-from ...registry import register_formulation
 from .dual_parts import add_bracket, add_dual_objective, bracket_duals, dual_solution
 
 
@@ -29,14 +28,3 @@ def build(model: ConcreteModel, parts: Parts) -> None:
 
 def solution(optimum: Optimum) -> ModelValues:
     return dual_solution(optimum, {"alpha": np.abs(optimum.G)}, bracket_duals(optimum.E))
-
-
-register_formulation(
-    "dual",
-    build,
-    family="aggregated",
-    needs="an AggregatedSVRProblem",
-    kind="QP",
-    solution=solution,
-    rank=1,
-)

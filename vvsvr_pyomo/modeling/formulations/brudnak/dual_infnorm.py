@@ -5,14 +5,11 @@ max  -1/2 sum_ik Gamma_i . Gamma_k K_ik + sum_i y_i . Gamma_i
 s.t. sum_i Gamma_i = 0,   sum_j (gamma_ij + gamma*_ij) <= C,   gamma, gamma* >= 0
 """
 
-import math
-
 from pyomo.environ import ConcreteModel, Constraint, Expression, Var
 
 from ...expressions import total
 from ...parts import Parts
 from ...readings import ModelValues, Optimum, positive
-from ...registry import register_formulation
 from .dual_parts import add_dual_objective, dual_solution
 
 
@@ -35,15 +32,3 @@ def build(model: ConcreteModel, parts: Parts) -> None:
 def solution(optimum: Optimum) -> ModelValues:
     values = {"gamma": positive(optimum.G), "gamma_star": positive(-optimum.G)}
     return dual_solution(optimum, values, {"norm": optimum.form.loss.excess(optimum.E)[:, 0]})
-
-
-register_formulation(
-    "dual_infnorm",
-    build,
-    family="vector",
-    fits=lambda form: form.loss.p == math.inf,
-    needs="a VVSVRProblem with p = inf",
-    kind="QP",
-    solution=solution,
-    rank=1,
-)

@@ -7,15 +7,12 @@ The norm has no derivative at zero, where most rows end. Lifted to -t <= Gamma <
 |t_i|_q <= alpha_i, it is smooth wherever an interior-point solver goes, which is t > 0.
 """
 
-import math
-
 import numpy as np
 from pyomo.environ import ConcreteModel, Constraint, Var
 
 from ...expressions import p_norm, total
 from ...parts import Parts
 from ...readings import ModelValues, Optimum
-from ...registry import register_formulation
 from .dual_parts import add_bracket, add_dual_objective, bracket_duals, dual_solution
 
 
@@ -58,15 +55,3 @@ def solution(optimum: Optimum) -> ModelValues:
         {"t": t, "alpha": loss.dual_norm(optimum.G)},
         bracket_duals(optimum.E) | {"norm": loss.norm(optimum.E)[:, 0]},
     )
-
-
-register_formulation(
-    "dual_pnorm",
-    build,
-    family="vector",
-    fits=lambda form: 1 < form.loss.p < math.inf,
-    needs="a VVSVRProblem with 1 < p < inf",
-    kind="NLP",
-    solution=solution,
-    rank=2,
-)

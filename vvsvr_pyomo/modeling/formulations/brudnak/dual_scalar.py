@@ -10,7 +10,6 @@ from pyomo.environ import ConcreteModel, Var
 from ...expressions import total
 from ...parts import Parts
 from ...readings import ModelValues, Optimum
-from ...registry import register_formulation
 from .dual_parts import add_bracket, add_dual_objective, bracket_duals, dual_solution
 
 
@@ -18,9 +17,7 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     parts.declare(model, "C", "epsilon")
     model.beta = Var(model.samples, doc="the coefficients")
     model.alpha = Var(
-        model.samples,
-        bounds={i: (0, parts.cost(model, i)) for i in model.samples},
-        doc="|beta_i|",
+        model.samples, bounds={i: (0, parts.cost(model, i)) for i in model.samples}, doc="|beta_i|"
     )
     add_dual_objective(model, parts, parts.columns(model.beta), total(model.alpha.values()))
     add_bracket(model, model.beta, dict(model.alpha.items()))
@@ -30,15 +27,3 @@ def solution(optimum: Optimum) -> ModelValues:
     return dual_solution(
         optimum, {"beta": optimum.G, "alpha": np.abs(optimum.G)}, bracket_duals(optimum.E[:, 0])
     )
-
-
-register_formulation(
-    "dual_scalar",
-    build,
-    family="vector",
-    fits=lambda form: form.n_outputs == 1,
-    needs="a VVSVRProblem with one output",
-    kind="QP",
-    solution=solution,
-    rank=0,
-)

@@ -9,7 +9,6 @@ from pyomo.environ import ConcreteModel, Constraint
 
 from ...expressions import total
 from ...parts import Parts
-from ...registry import register_formulation
 from .primal_parts import TUBE, add_primal, primal_solution
 
 
@@ -19,13 +18,4 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     model.tube = Constraint(model.samples, rule=rows, doc=TUBE)
 
 
-register_formulation(
-    "primal",
-    build,
-    family="vector",
-    fits=lambda form: form.loss.p == 1 or form.n_outputs == 1,
-    needs="a VVSVRProblem",
-    kind="QP",
-    solution=primal_solution,
-    rank=3,
-)
+solution = primal_solution

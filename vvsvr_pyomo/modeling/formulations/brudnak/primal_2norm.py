@@ -14,7 +14,6 @@ from pyomo.environ import ConcreteModel, Constraint, Var
 from ...expressions import squares
 from ...parts import Parts
 from ...readings import ModelValues, Optimum
-from ...registry import register_formulation
 from .primal_parts import TUBE, add_primal, primal_solution
 
 
@@ -35,15 +34,3 @@ def solution(optimum: Optimum) -> ModelValues:
     )
     shared = primal_solution(optimum, -alpha / np.where(radius > 0, 2 * radius, np.inf))
     return ModelValues(shared.values | {"radius": radius}, shared.duals | {"width": -alpha})
-
-
-register_formulation(
-    "primal",
-    build,
-    family="vector",
-    fits=lambda form: form.loss.p == 2 and form.n_outputs > 1,
-    needs="a VVSVRProblem",
-    kind="QCP",
-    solution=solution,
-    rank=3,
-)

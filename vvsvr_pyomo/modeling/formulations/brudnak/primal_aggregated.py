@@ -8,7 +8,6 @@ s.t. W phi(x_i) + b + delta_i - delta*_i = y_i,   delta, delta*, xi >= 0,
 from pyomo.environ import ConcreteModel, Constraint
 
 from ...parts import Parts
-from ...registry import register_formulation
 from .primal_parts import TUBE, add_primal, primal_solution
 
 
@@ -18,12 +17,4 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     model.tube = Constraint(model.samples, model.outputs, rule=rows, doc=TUBE)
 
 
-register_formulation(
-    "primal",
-    build,
-    family="aggregated",
-    needs="an AggregatedSVRProblem",
-    kind="QP",
-    solution=primal_solution,
-    rank=3,
-)
+solution = primal_solution

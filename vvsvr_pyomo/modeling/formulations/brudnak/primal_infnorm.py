@@ -5,13 +5,11 @@ s.t. W phi(x_i) + b + delta_i - delta*_i = y_i,   delta, delta*, xi >= 0,
      delta_ij + delta*_ij <= epsilon + xi_i
 """
 
-import math
-
 import numpy as np
 from pyomo.environ import ConcreteModel, Constraint
 
 from ...parts import Parts
-from ...registry import register_formulation
+from ...readings import ModelValues, Optimum
 from .primal_parts import TUBE, add_primal, primal_solution
 
 
@@ -21,13 +19,5 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     model.tube = Constraint(model.samples, model.outputs, rule=rows, doc=TUBE)
 
 
-register_formulation(
-    "primal",
-    build,
-    family="vector",
-    fits=lambda form: form.loss.p == math.inf and form.n_outputs > 1,
-    needs="a VVSVRProblem",
-    kind="QP",
-    solution=lambda optimum: primal_solution(optimum, -np.abs(optimum.G)),
-    rank=3,
-)
+def solution(optimum: Optimum) -> ModelValues:
+    return primal_solution(optimum, -np.abs(optimum.G))

@@ -1,8 +1,5 @@
 """What Brudnak's primals share: all of (10) but the norm that defines the tube.
 
-    min  1/2 tr(W W') + C sum_i xi_i
-    s.t. W phi(x_i) + b + delta_i - delta*_i = y_i,   delta, delta*, xi >= 0
-
 One equation stands for the paper's two inequalities: the optimum is the same, and HiGHS stalls
 on the pair.
 """

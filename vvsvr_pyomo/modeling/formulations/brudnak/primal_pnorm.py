@@ -5,13 +5,10 @@ s.t. W phi(x_i) + b + delta_i - delta*_i = y_i,   delta, delta*, xi >= 0,
      |delta_i + delta*_i|_p <= epsilon + xi_i
 """
 
-import math
-
 from pyomo.environ import ConcreteModel, Constraint
 
 from ...expressions import p_norm
 from ...parts import Parts
-from ...registry import register_formulation
 from .primal_parts import TUBE, add_primal, primal_solution
 
 
@@ -21,13 +18,4 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     model.tube = Constraint(model.samples, rule=rows, doc=TUBE)
 
 
-register_formulation(
-    "primal",
-    build,
-    family="vector",
-    fits=lambda form: form.loss.p not in (1, 2, math.inf) and form.n_outputs > 1,
-    needs="a VVSVRProblem",
-    kind="NLP",
-    solution=primal_solution,
-    rank=3,
-)
+solution = primal_solution

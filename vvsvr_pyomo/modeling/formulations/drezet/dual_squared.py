@@ -11,7 +11,6 @@ from pyomo.environ import ConcreteModel, Constraint, Objective, Var, maximize
 from ...expressions import dot, squares, total
 from ...parts import Parts
 from ...readings import ModelValues, Optimum
-from ...registry import register_formulation
 from ..brudnak.dual_parts import dual_solution
 from .scsvr_parts import add_split, split_values
 
@@ -41,14 +40,3 @@ def solution(optimum: Optimum) -> ModelValues:
     return dual_solution(
         optimum, split_values(optimum), {"split": 2 * (optimum.E - optimum.G / optimum.form.cost)}
     )
-
-
-register_formulation(
-    "dual",
-    build,
-    family="squared",
-    needs="a SquaredSVRProblem",
-    kind="QP",
-    solution=solution,
-    rank=1,
-)

@@ -13,7 +13,6 @@ from pyomo.environ import ConcreteModel, Constraint, Objective, Var
 from ...expressions import squares
 from ...parts import Parts
 from ...readings import ModelValues, Optimum, positive
-from ...registry import register_formulation
 
 
 def build(model: ConcreteModel, parts: Parts) -> None:
@@ -46,14 +45,3 @@ def solution(optimum: Optimum) -> ModelValues:
     return ModelValues(
         {"W": optimum.weights(optimum.G).T, "b": optimum.b} | parts, {"error": optimum.Z}
     )
-
-
-register_formulation(
-    "primal",
-    build,
-    family="squared",
-    needs="a SquaredSVRProblem",
-    kind="QP",
-    solution=solution,
-    rank=3,
-)

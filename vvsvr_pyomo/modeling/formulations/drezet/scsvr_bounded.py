@@ -6,10 +6,8 @@ s.t. alpha, alpha* >= 0
 
 from pyomo.environ import ConcreteModel, Expression, Objective
 
-from ....problems.penalty import L1Penalty
 from ...parts import Parts
-from ...registry import register_formulation
-from .scsvr_parts import add_bias, add_halves, is_least_squares, scsvr_solution, squared_errors
+from .scsvr_parts import add_bias, add_halves, scsvr_solution, squared_errors
 
 
 def build(model: ConcreteModel, parts: Parts) -> None:
@@ -28,14 +26,4 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     )
 
 
-register_formulation(
-    "bounded",
-    build,
-    fits=lambda form: (
-        is_least_squares(form) and isinstance(form.penalty, L1Penalty) and form.n_outputs == 1
-    ),
-    needs='an SCSVRProblem with one output, epsilon=0, loss="squared" and penalty="l1"',
-    kind="QP",
-    solution=scsvr_solution,
-    rank=1,
-)
+solution = scsvr_solution

@@ -11,7 +11,6 @@ from pyomo.environ import ConcreteModel, Constraint, Objective, Var
 from ....problems.penalty import L1Penalty
 from ...expressions import dot, squares
 from ...parts import Parts
-from ...registry import register_formulation
 from .scsvr_parts import add_bias, add_split, fitted_values, scsvr_solution
 
 
@@ -32,8 +31,7 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     else:
         penalty = squares(beta[0], factor=model.D)
     model.objective = Objective(
-        expr=parts.kernel_form(model, beta) + loss + penalty,
-        doc="the objective of section 2.1",
+        expr=parts.kernel_form(model, beta) + loss + penalty, doc="the objective of section 2.1"
     )
     fitted, y, epsilon = fitted_values(model, parts, beta), parts.y, model.epsilon
     model.above = Constraint(
@@ -48,13 +46,4 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     )
 
 
-register_formulation(
-    "constrained",
-    build,
-    family="sparse",
-    fits=lambda form: form.n_outputs == 1,
-    needs="an SCSVRProblem with one output",
-    kind="QP",
-    solution=scsvr_solution,
-    rank=2,
-)
+solution = scsvr_solution

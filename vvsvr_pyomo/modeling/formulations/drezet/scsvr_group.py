@@ -10,12 +10,10 @@ import numpy as np
 from pyomo.environ import ConcreteModel, Constraint, Objective, Var
 
 from ....problems.norms import row_norms
-from ....problems.penalty import L1Penalty
 from ...expressions import cones, total
 from ...parts import Parts
 from ...readings import ModelValues, Optimum
-from ...registry import register_formulation
-from .scsvr_parts import add_bias, is_least_squares, scsvr_solution, squared_errors
+from .scsvr_parts import add_bias, scsvr_solution, squared_errors
 
 
 def build(model: ConcreteModel, parts: Parts) -> None:
@@ -40,16 +38,3 @@ def solution(optimum: Optimum) -> ModelValues:
     shared, alpha = scsvr_solution(optimum), row_norms(optimum.G, 2)
     norm = -optimum.form.D / np.where(alpha > 0, 2 * alpha, np.inf)
     return ModelValues(shared.values | {"alpha": alpha}, shared.duals | {"norm": norm[:, 0]})
-
-
-register_formulation(
-    "group",
-    build,
-    fits=lambda form: (
-        is_least_squares(form) and isinstance(form.penalty, L1Penalty) and form.n_outputs > 1
-    ),
-    needs="an SCSVRProblem with several outputs",
-    kind="QCP",
-    solution=solution,
-    rank=1,
-)

@@ -1,6 +1,7 @@
 """What Drezet and Harrison's models share: the split of beta, the fit, and the squared errors."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from pyomo.environ import ConcreteModel, Constraint, RangeSet, Set, Var
@@ -12,8 +13,6 @@ from ....problems.form import StandardForm
 from ...expressions import Expr, dot, squares, total
 from ...parts import Column, Difference, Parts, combine, combine_all, variables
 from ...readings import ModelValues, Optimum, positive
-
-Fitted = dict[tuple[int, int], Expr]
 
 
 def is_least_squares(form: StandardForm) -> bool:
@@ -47,7 +46,7 @@ def add_bias(model: ConcreteModel, parts: Parts, beta: Sequence[Column]) -> None
         parts.add_prediction(model, values)
 
 
-def fitted_values(model: ConcreteModel, parts: Parts, beta: Sequence[Column]) -> Fitted:
+def fitted_values(model: ConcreteModel, parts: Parts, beta: Sequence[Column]) -> dict[Any, Expr]:
     """(K beta)_i + b by (i, j); as L z + b where `kernel_form` has factored the whole of K."""
     form = parts.form
     columns: Sequence[Column]
@@ -82,7 +81,7 @@ def _expanded_errors(model: ConcreteModel, parts: Parts, beta: Sequence[Column])
     unknowns = [[*variables(beta[j]), model.b[j]] for j in parts.outputs]
     linear = combine_all(-2 * A.T @ Y, unknowns)
     return (
-        parts.hessian_form(A.T @ A, unknowns, model.C, with_bias=True)
+        parts.hessian_form(A.T @ A, unknowns, model.C)
         + model.C * linear
         + model.C * float((Y**2).sum())
     )

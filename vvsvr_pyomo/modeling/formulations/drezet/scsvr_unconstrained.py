@@ -5,11 +5,9 @@ min  beta' K beta + C |y - K beta - b|^2 + D |beta|^2
 
 from pyomo.environ import ConcreteModel, Objective, Var
 
-from ....problems.penalty import L2Penalty
 from ...expressions import squares
 from ...parts import Parts
-from ...registry import register_formulation
-from .scsvr_parts import add_bias, is_least_squares, scsvr_solution, squared_errors
+from .scsvr_parts import add_bias, scsvr_solution, squared_errors
 
 
 def build(model: ConcreteModel, parts: Parts) -> None:
@@ -24,12 +22,4 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     )
 
 
-register_formulation(
-    "unconstrained",
-    build,
-    fits=lambda form: is_least_squares(form) and isinstance(form.penalty, L2Penalty),
-    needs='an SCSVRProblem with epsilon=0, loss="squared" and penalty="l2"',
-    kind="QP",
-    solution=scsvr_solution,
-    rank=1,
-)
+solution = scsvr_solution
