@@ -1,5 +1,10 @@
-"""The built-in solver as `SolverFactory("vvsvr")`."""
+"""`SolverFactory("vvsvr")` and `SolverFactory("clarabel")`.
 
+The work is imported when it is first needed, so that registering costs next to nothing.
+"""
+
+from collections.abc import Callable
+from importlib import import_module, metadata
 from typing import Any, Self
 
 from pyomo.common.collections import Bunch
@@ -20,20 +25,21 @@ HARMLESS = {
 
 def _as_options(keywords: dict[str, Any]) -> dict[str, Any]:
     """Any other keyword is taken for an option, so that `solve` uses it or refuses it by name."""
-    own = {
-        name: x for name, x in keywords.items() if name not in HARMLESS and x not in (None, False)
-    }
-    return dict(own.pop("solver_options", {})) | own
+    own = {name: x for name, x in keywords.items() if name not in HARMLESS and x is not None}
+    if not own.get("warmstart"):
+        own.pop("warmstart", None)
+    if "timelimit" in own:
+        own["time_limit"] = own.pop("timelimit")
+    return {**own.pop("options", {}), **own.pop("solver_options", {}), **own}
 
 
-@SolverFactory.register(BUILT_IN, doc="The built-in solver of vvsvr_pyomo, for its own models")
-class VVSVRSolver:
-    """Solves any unedited model that `build` made. Its options are `tol` and `time_limit`."""
+class _Plugin:
+    """What Pyomo expects of a solver object."""
 
-    name = BUILT_IN
+    _work: tuple[str, str]  # the module and the function that solve
 
-    def __init__(self, options: dict[str, Any] | None = None, **keywords: Any) -> None:
-        self.options = Bunch(**(options or {}), **_as_options(keywords))
+    def __init__(self, **keywords: Any) -> None:
+        self.options = Bunch(**_as_options(keywords))
 
     def available(self, exception_flag: bool = True) -> bool:
         return True
@@ -44,9 +50,6 @@ class VVSVRSolver:
     def warm_start_capable(self) -> bool:
         return False
 
-    def version(self) -> tuple[int, ...]:
-        return tuple(int(part) for part in __version__.split(".") if part.isdigit())
-
     def __enter__(self) -> Self:
         return self
 
@@ -54,19 +57,33 @@ class VVSVRSolver:
         pass
 
     def solve(
-        self,
-        model: Any,
-        *,
-        tee: bool = False,
-        load_solutions: bool = True,
-        timelimit: float | None = None,
-        options: dict[str, Any] | None = None,
-        **keywords: Any,
+        self, model: Any, *, tee: bool = False, load_solutions: bool = True, **keywords: Any
     ) -> SolverResults:
         """Load the values, and the multipliers into the suffixes `dual` and `rc` if declared."""
-        # Imported late, so that registering the solver costs next to nothing.
-        from .training.pyomo_results import solve_for_pyomo
+        module, function = self._work
+        work: Callable[..., SolverResults] = getattr(import_module(module, __package__), function)
+        return work(model, {**self.options, **_as_options(keywords)}, tee, load_solutions)
 
-        given = {"tol": 1e-6, "time_limit": timelimit, **self.options, **(options or {})}
-        given |= _as_options(keywords)
-        return solve_for_pyomo(model, given, tee, load_solutions)
+
+def _numbers(version: str) -> tuple[int, ...]:
+    return tuple(int(part) for part in version.split(".") if part.isdigit())
+
+
+@SolverFactory.register(BUILT_IN, doc="The built-in solver of vvsvr_pyomo, for its own models")
+class VVSVRSolver(_Plugin):
+    """Solves any unedited model that `build` made. Its options are `tol` and `time_limit`."""
+
+    name, _work = BUILT_IN, (".training.pyomo_results", "solve_built_in")
+
+    def version(self) -> tuple[int, ...]:
+        return _numbers(__version__)
+
+
+@SolverFactory.register("clarabel", doc="Clarabel, for LPs, convex QPs and second-order cones")
+class ClarabelSolver(_Plugin):
+    """Its options are Clarabel's own settings, such as `max_iter` and `tol_gap_rel`."""
+
+    name, _work = "clarabel", (".modeling.solvers.clarabel", "solve_with_clarabel")
+
+    def version(self) -> tuple[int, ...]:
+        return _numbers(metadata.version("clarabel"))

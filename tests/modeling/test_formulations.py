@@ -27,7 +27,7 @@ def test_every_model_has_the_papers_optimum(kind, name, gram):
     assert not result.coef[[1, 13]].any()
 
 
-@pytest.mark.parametrize("solver", ["highs", "gurobi", "cplex", "xpress", "scip"])
+@pytest.mark.parametrize("solver", ["highs", "clarabel", "gurobi", "cplex", "xpress", "scip"])
 @pytest.mark.parametrize(("kind", "name"), MODELS)
 def test_every_solver_solves_what_it_takes(kind, name, solver):
     model = vv.build(SMALL[kind], name)

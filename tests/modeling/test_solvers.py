@@ -156,7 +156,9 @@ def test_abilities_go_by_the_exact_interface():
     assert facts_for("scipy.root").options == facts_for("gams:ipopt").options == {}
 
 
-@pytest.mark.parametrize("solver", ["highs", "ipopt", "gurobi", "cplex", "xpress", "scip", "vvsvr"])
+@pytest.mark.parametrize(
+    "solver", ["highs", "clarabel", "ipopt", "pounce", "gurobi", "cplex", "xpress", "scip", "vvsvr"]
+)
 def test_no_option_is_dropped(solver):
     for call, subject in ((vv.solve, vv.build(SMALL["p1"])), (vv.fit, SMALL["p1"])):
         with pytest.raises(vv.VVSVRError, match="no_such_option"):

@@ -1,5 +1,6 @@
 import math
 import pickle
+from itertools import product
 
 import cvxpy as cp
 import numpy as np
@@ -87,7 +88,12 @@ def test_a_changed_sense_or_named_expression_is_an_edit():
 
 
 @pytest.mark.parametrize(
-    ("solver", "p"), [("ipopt", 1), ("ipopt", 2), ("ipopt", 3), ("highs", 1), ("highs", math.inf)]
+    ("solver", "p"),
+    [
+        *product(["ipopt", "pounce"], [1, 2, 3]),
+        *product(["highs"], [1, math.inf]),
+        *product(["clarabel"], [1, 2, math.inf]),
+    ],
 )
 def test_a_monotone_and_bounded_fit_equals_cvxpy(solver, p):
     problem = datasets.example_1(p)

@@ -28,7 +28,7 @@ def check_deadline(seconds_needed: float = 0.0) -> None:
 
 
 class Clock:
-    """The time limit of one call, and its progress line on standard error.
+    """The time limit of one call, its count of iterations, and its progress line on standard error.
 
     With `progress=None` the line appears in a terminal or notebook once work has taken 2 s.
     """
@@ -39,6 +39,7 @@ class Clock:
         self._show_after = {None: 2.0, True: 0.0, False: math.inf}[progress]
         self._forced = progress is True
         self._line: Any = None
+        self.iterations: int | None = None
 
     @property
     def limited(self) -> bool:
@@ -55,6 +56,11 @@ class Clock:
     @property
     def expired(self) -> bool:
         return self.remaining <= 0
+
+    def count(self, iterations: int | None) -> None:
+        """Add a solver's iterations to those of the call."""
+        if iterations is not None:
+            self.iterations = (self.iterations or 0) + iterations
 
     def shorten(self, time_limit: float) -> None:
         self._limit = min(self._limit, time_limit)

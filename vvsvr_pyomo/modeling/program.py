@@ -67,10 +67,13 @@ class Program:
     fixed: list[Any]
 
     @classmethod
-    def of(cls, model: pyo.Block) -> "Program":
+    def of(cls, model: pyo.Block, objective_needed: bool = True) -> "Program":
         """Refuses a model with components that a solver would ignore."""
         _refuse_untransformed(model)
         objectives = list(model.component_data_objects(pyo.Objective, active=True))
+        if not objectives and not objective_needed:
+            objectives = [pyo.Objective(expr=0)]
+            objectives[0].construct()
         if len(objectives) != 1:
             raise InputError(f"model must have one active objective, not {len(objectives)}")
         rows = list(model.component_data_objects(pyo.Constraint, active=True))

@@ -2,9 +2,10 @@
 
 import logging
 import shutil
+import sysconfig
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -33,7 +34,12 @@ class Solver:
     given: Any = None
 
     def instance(self) -> Any:
-        return SolverFactory(self.interface) if self.given is None else self.given
+        return _made(str(self.interface)) if self.given is None else self.given
+
+    def version(self) -> str:
+        with silenced(), suppress(Exception):  # not every interface can say
+            return ".".join(map(str, self.instance().version()))
+        return ""
 
 
 @contextmanager
@@ -47,6 +53,14 @@ def silenced(active: bool = True) -> Iterator[None]:
                 stack.enter_context(LoggingIntercept(module=logger, level=logging.CRITICAL))
             stack.enter_context(warnings.catch_warnings(action="ignore"))
         yield
+
+
+def _made(interface: str) -> Any:
+    # pip puts an executable beside Python, which need not be on PATH.
+    own = shutil.which(interface.removeprefix("asl:"), path=sysconfig.get_path("scripts"))
+    if own and interface.startswith("asl:") and not shutil.which(interface[4:]):
+        return SolverFactory(interface, executable=own)
+    return SolverFactory(interface)
 
 
 def _is_available(solver: Any) -> bool:
@@ -63,7 +77,7 @@ def _first_installed(interfaces: tuple[str, ...]) -> str | None:
             if first in SolverFactory or shutil.which(first):
                 # Pyomo remembers where it looked for an executable, and PATH may have changed.
                 Executable(subsolver or first).rehash()
-                if _is_available(SolverFactory(interface)):
+                if _is_available(_made(interface)):
                     return interface
     return None
 
@@ -93,6 +107,8 @@ def find_solver(solver: Any, kind: str, edited: bool) -> Solver:
         raise InputError(f"solver must be a name or a Pyomo solver object, not {solver!r}")
     if kind not in facts.takes:
         others = alternatives(kind, edited, facts.name)
+        if "QP" in facts.takes and not edited:
+            others = f"vv.fit(problem, {found.name!r}) solves it as a series of QPs. {others}"
         raise UnsupportedModelError(
             f"{found.name} cannot take this model ({describe(kind)}). {others}"
         )

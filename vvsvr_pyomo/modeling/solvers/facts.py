@@ -24,7 +24,7 @@ class SolverFacts:
     """`interfaces` are Pyomo's names, best first. `attempts` are tried until one is certified.
 
     `other_interfaces` are used when they are named, and say what they take if that differs. The
-    two functions ask the maker's own model object what Pyomo's older interfaces do not pass on.
+    three functions ask the maker's own model object what Pyomo's older interfaces do not pass on.
     """
 
     name: str
@@ -45,9 +45,34 @@ class SolverFacts:
     always_proves_bound: bool = False  # it branches on continuous models too
     was_interrupted: Callable[[Any], bool] | None = None
     proved_bound: Callable[[Any], float] | None = None
+    iterations: Callable[[Any], float] | None = None
 
+
+def _clarabel_tolerances(size: float) -> Options:
+    return dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), size)
+
+
+IPOPT_OPTIONS = {"bound_relax_factor": 0, "tol": 1e-9}
+IPOPT_ATTEMPTS: tuple[Options, ...] = (
+    {"mu_strategy": "adaptive", "max_iter": 200},
+    {"mu_strategy": "monotone"},
+    {"mu_strategy": "monotone", "tol": 1e-17, "max_iter": 300},
+)
 
 SOLVERS = (
+    SolverFacts(
+        "clarabel",
+        ("clarabel",),
+        CONVEX,
+        "pip install clarabel",
+        "time_limit",
+        attempts=(
+            _clarabel_tolerances(1e-10),
+            _clarabel_tolerances(1e-13) | {"static_regularization_constant": 1e-12},
+            _clarabel_tolerances(1e-10) | {"equilibrate_enable": False, "max_step_fraction": 0.9},
+        ),
+        integer_options=_clarabel_tolerances(1e-10),
+    ),
     SolverFacts(
         "highs",
         ("highs",),
@@ -65,6 +90,10 @@ SOLVERS = (
         integer_options={"mip_rel_gap": 1e-7, "mip_abs_gap": 0.0},
         other_interfaces={"appsi_highs": LINEAR},
         gap_option="mip_rel_gap",
+        iterations=lambda model: sum(
+            max(getattr(model.getInfo(), f"{method}_iteration_count"), 0)
+            for method in ("ipm", "qp", "simplex")
+        ),
     ),
     SolverFacts(
         "ipopt",
@@ -72,15 +101,22 @@ SOLVERS = (
         CONTINUOUS,
         "conda install -c conda-forge ipopt, and put its executable on PATH",
         "max_wall_time",
-        {"bound_relax_factor": 0, "tol": 1e-9},
-        attempts=(
-            {"mu_strategy": "adaptive", "max_iter": 200},
-            {"mu_strategy": "monotone"},
-            {"mu_strategy": "monotone", "tol": 1e-17, "max_iter": 300},
-        ),
+        IPOPT_OPTIONS,
+        IPOPT_ATTEMPTS,
         suffixes=("dual", "ipopt_zL_out", "ipopt_zU_out"),
         prefers="dual_pnorm",
         other_interfaces=dict.fromkeys(("ipopt_v2", "appsi_ipopt", "cyipopt")),
+    ),
+    SolverFacts(
+        "pounce",
+        ("asl:pounce",),
+        CONTINUOUS,
+        "pip install pounce-solver",
+        "max_wall_time",
+        IPOPT_OPTIONS,
+        IPOPT_ATTEMPTS,
+        suffixes=("dual",),
+        prefers="dual_pnorm",
     ),
     SolverFacts(
         "gurobi",
@@ -97,6 +133,7 @@ SOLVERS = (
             "gurobi_direct_minlp": EVERYTHING,
         },
         gap_option="MIPGap",
+        iterations=lambda model: model.BarIterCount + model.IterCount,
         was_interrupted=lambda model: model.Status == 11,
         proved_bound=lambda model: model.ObjBound,
         free_edition="200 variables",
@@ -116,6 +153,10 @@ SOLVERS = (
         },
         other_interfaces=dict.fromkeys(("cplex_persistent", "appsi_cplex")),
         gap_option="mip_tolerances_mipgap",
+        iterations=lambda model: (
+            model.solution.progress.get_num_barrier_iterations()
+            + model.solution.progress.get_num_iterations()
+        ),
         was_interrupted=lambda model: model.solution.get_status() in (13, 113, 114),
         proved_bound=lambda model: model.solution.MIP.get_best_objective(),
         free_edition="1,000 variables and 1,000 rows",
@@ -132,6 +173,7 @@ SOLVERS = (
             ("xpress", "xpress_persistent", "xpress_direct_v2", "xpress_persistent_v2")
         ),
         gap_option="miprelstop",
+        iterations=lambda model: model.attributes.bariter + model.attributes.simplexiter,
         proved_bound=lambda model: model.attributes.bestbound,
         free_edition="200 variables plus rows",
     ),
@@ -148,6 +190,7 @@ SOLVERS = (
         gram_style="factored",
         other_interfaces={"scip_persistent": None},
         gap_option="limits/gap",
+        iterations=lambda model: model.getNLPIterations(),
         always_proves_bound=True,
     ),
     SolverFacts(

@@ -48,6 +48,7 @@ class SolverOutput:
     message: str
     readings: ModelValues
     bound: float | None = None  # on the objective, if a branch-and-bound search proved one
+    iterations: int | None = None
 
 
 def patience(solver: Solver, model: ConcreteModel, kind: str) -> float:
@@ -106,11 +107,12 @@ def run(
             model.solutions.load_from(results)
             model.solutions.clear()  # it would keep deleted rows alive, and then break `clone`
         readings = read_model(model)
+        iterations = _iterations(instance, facts, results)
         searched = kind.startswith("MI") or facts.always_proves_bound
         bound = _proved_bound(instance, facts, results) if searched else None
     if any(np.abs(np.nan_to_num(array)).max() > 1e100 for array in readings.values.values()):
         raise SolverError(f"{solver.name} diverged: it reports {report}.")
-    return SolverOutput(ending, report, readings, bound)
+    return SolverOutput(ending, report, readings, bound, iterations)
 
 
 def _ask_maker(instance: Any, question: Callable[[Any], Any] | None) -> Any:
@@ -155,6 +157,15 @@ def _proved_bound(instance: Any, facts: SolverFacts, results: Any) -> float | No
         problem = results.problem
         bound = problem.upper_bound if problem.sense == maximize else problem.lower_bound
     return float(bound) if isinstance(bound, Real) and abs(float(bound)) < 1e20 else None
+
+
+def _iterations(instance: Any, facts: SolverFacts, results: Any) -> int | None:
+    logged = re.search(r"Number of Iterations\.*: *(\d+)", str(getattr(instance, "_log", "")))
+    stated = (
+        getattr(results.solver, "iterations", None) if "Iterations" in results.solver[0] else None
+    )
+    counts = (_ask_maker(instance, facts.iterations), logged and int(logged[1]), stated)
+    return next((int(count) for count in counts if count is not None), None)
 
 
 def _report(results: Any) -> str:
