@@ -1,6 +1,8 @@
 """Solve an exported file with a solver alone, and write its solution file."""
 
+import os
 import subprocess
+import warnings
 
 
 def solve_file(solver, path):
@@ -55,4 +57,30 @@ def _scip(path, solution):
     # SCIP finds these optima at once, and can take hours to prove them.
     model.setParams({"limits/stallnodes": 100, "limits/time": 30})
     model.optimize()
+    model.writeBestSol(solution)
     return model.getObjVal()
+
+
+def _xpress(path, solution):
+    import xpress
+
+    with warnings.catch_warnings(action="ignore"):
+        problem = xpress.problem()
+    problem.controls.outputlog = 0
+    problem.readProb(path)
+    problem.optimize()
+    problem.writeSlxSol(solution + ".slx", "dr")
+    os.replace(solution + ".slx", solution)
+    return problem.attributes.objval
+
+
+def gurobi_json(path, **parameters):
+    import gurobipy
+
+    with (
+        gurobipy.Env(params={"OutputFlag": 0} | parameters) as env,
+        gurobipy.read(str(path), env) as model,
+    ):
+        model.optimize()
+        model.write(str(solution := path.with_name("solution.json")))
+    return solution

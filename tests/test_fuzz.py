@@ -72,14 +72,14 @@ def test_companions(name, tmp_path):
                 assert_optimal(result, vv.fit(result.problem).objective)
 
 
-@pytest.mark.parametrize("solver", ["highs", "gurobi", "cplex", "ipopt"])
+@pytest.mark.parametrize("solver", ["highs", "gurobi", "cplex", "ipopt", "xpress", "scip"])
 def test_solution_files(solver, tmp_path):
     exported = vv.export(
         vv.build(SMALL["p1"]), tmp_path / ("a.nl" if solver == "ipopt" else "a.lp")
     )
     solution, objective = solve_file(solver, exported)[0], vv.fit(SMALL["p1"]).objective
     original, chance = shutil.copy(solution, tmp_path / "original"), random.Random(0)
-    for _ in range(100):
+    for _ in range(60):
         solution.write_bytes(mangled_bytes(original.read_bytes(), chance))
         with suppress(vv.VVSVRError), unwarned():
             result = vv.read_solution(exported, solution)

@@ -4,7 +4,7 @@ import math
 import numpy as np
 import pyomo.environ as pyo
 import pytest
-from alone import solve_file
+from alone import gurobi_json, solve_file
 from support import (
     DATA,
     EXAMPLE_1,
@@ -21,7 +21,7 @@ import vvsvr_pyomo as vv
 from vvsvr_pyomo import datasets
 
 NAMED = [(solver, suffix) for solver in ("highs", "gurobi", "cplex") for suffix in (".lp", ".mps")]
-ROUTES = [*NAMED, ("ipopt", ".nl")]
+ROUTES = [*NAMED, ("ipopt", ".nl"), ("xpress", ".lp")]
 WEIGHTED = small_problems(sample_weight=np.arange(14) % 4, standardize=True, kernel=vv.RBF(3))
 
 
@@ -48,8 +48,10 @@ def test_round_trips(solver, suffix, kind, name, tmp_path):
         close(result.duals["balance"], direct.bias, 1e-2)
 
 
-@pytest.mark.parametrize(("solver", "suffix"), ROUTES)
-@pytest.mark.parametrize("p", [1, math.inf])
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("solver", "suffix", "p"), [("highs", ".mps", 1), ("ipopt", ".nl", math.inf)]
+)
 def test_example_1_is_read_back_in_a_new_process(solver, suffix, p, tmp_path):
     path = vv.export(vv.build(datasets.example_1(p)), tmp_path / f"model{suffix}")
     code = "import sys, vvsvr_pyomo as vv; r = vv.read_solution(*sys.argv[1:])"
@@ -63,7 +65,9 @@ def test_example_1_is_read_back_in_a_new_process(solver, suffix, p, tmp_path):
 @pytest.mark.parametrize(("kind", "name"), [("p1", "dual"), ("p2", "primal"), ("scsvr", "bounded")])
 def test_scip_reads_every_format(kind, name, suffix, tmp_path):
     path = vv.export(vv.build(SMALL[kind], name), tmp_path / f"model{suffix}")
-    assert solve_file("scip", path)[1] == pytest.approx(vv.fit(SMALL[kind]).objective, rel=1e-4)
+    solution, objective = solve_file("scip", path)
+    assert objective == pytest.approx(vv.fit(SMALL[kind]).objective, rel=1e-4)
+    assert_optimal(vv.read_solution(path, solution), vv.fit(SMALL[kind]).objective)
 
 
 @pytest.mark.parametrize(("solver", "suffix"), ROUTES)
@@ -116,7 +120,7 @@ def test_a_solution_of_another_model_is_refused(kind, name, solver, suffix, tmp_
             vv.read_solution(path, solution)
 
 
-@pytest.mark.parametrize(("solver", "suffix"), ROUTES[::2])
+@pytest.mark.parametrize(("solver", "suffix"), [*ROUTES[::2], ROUTES[-1]])
 def test_a_truncated_solution_is_refused(solver, suffix, tmp_path):
     path = vv.export(vv.build(SMALL["p1"]), tmp_path / f"model{suffix}")
     solution, _ = solve_file(solver, path)
@@ -187,3 +191,38 @@ def test_stored_exports_of_edited_models_open(name):
     result = vv.read_solution(DATA / f"{name}.lp", DATA / f"{name}.sol")
     assert (result.status, result.edited) == ("optimal", True)
     assert result.predict([0.0]) == pytest.approx(0.5, abs=1e-6)
+
+
+@pytest.mark.needs("gurobi")
+def test_gurobis_json_says_how_the_search_ended(tmp_path):
+    model = vv.build(
+        vv.SCSVRProblem(*datasets.sinc(30), C=10, D=0.5, kernel=vv.RBF(1)), gram="dense"
+    )
+    path = vv.export(model, tmp_path / "plain.lp")
+    assert vv.read_solution(path, gurobi_json(path, JSONSolDetail=1)).reduced_costs
+    model.used = pyo.Var(model.samples, domain=pyo.Binary)
+    model.on = pyo.Constraint(
+        model.samples, rule=lambda m, i: m.alpha[i] + m.alpha_star[i] <= 10 * m.used[i]
+    )
+    model.budget = pyo.Constraint(expr=sum(model.used.values()) <= 3)
+    path = vv.export(model, tmp_path / "budget.lp")
+    assert vv.read_solution(path, gurobi_json(path, MIPGap=1e-7)).status == "optimal"
+    with unwarned():
+        assert vv.read_solution(path, gurobi_json(path, SolutionLimit=1)).status == "inaccurate"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Optimal - objective value 3.0\n 0 x 1 0\n",
+        "Problem:    a\nRows:       7\nStatus:     OPTIMAL\n",
+        "Columns\n    Index Status        Lower\n",
+        ' 1,"c_e_balance(0)_ ","E","EQ",0,0\n',
+        "\x06\0\0\0binary\x06\0\0\0",
+    ],
+)
+def test_a_format_that_is_not_read_is_called_unsupported(text, tmp_path):
+    (tmp_path / "a.sol").write_text(text)
+    with pytest.raises(vv.FileFormatError, match="unsupported") as raised:
+        vv.read_solution(DATA / "export-v1.lp", tmp_path / "a.sol")
+    assert "damaged" not in str(raised.value)

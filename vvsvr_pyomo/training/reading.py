@@ -33,7 +33,7 @@ def read_solution(
     polish: bool = True,
     kernel: Any = None,
 ) -> Result:
-    """Read what HiGHS, Gurobi, CPLEX or an AMPL solver wrote for a file that `export` made.
+    """Read what a solver wrote for a file that `export` made.
 
     A truncated file, or a solution of another model, is refused. `kernel` is only needed if the
     problem's kernel was a Python function, which no file holds.
@@ -45,18 +45,22 @@ def read_solution(
     foreign = f"{solution_path} is truncated, or solves another model than {exported_path}"
     with FORMAT.reading(beside) as content, one_blas_thread():
         known = Companion.from_content(content)
-        recipe, columns = known.recipe(kernel), _keyed(known.columns, known.positional)
-        if strays := columns.keys() ^ solution.values.keys() - {CONSTANT_COLUMN}:
+        recipe, columns = known.recipe(kernel), _keyed(known.columns, solution.positional)
+        stated = dict.fromkeys(columns if solution.omits_zeros else (), 0.0) | solution.values
+        if strays := columns.keys() ^ stated.keys() - {CONSTANT_COLUMN}:
             raise FileFormatError(f"{foreign}: only one of them has the column {min(strays)}")
-        values = _placed(solution.values, columns, len(known.bounds))
+        values = _placed(stated, columns, len(known.bounds))
         for place, number in known.fixed:
             values[place] = number
         duals = _placed(
-            solution.duals, _keyed(known.rows, known.positional), size_of(known.constraints)
+            solution.duals, _keyed(known.rows, solution.positional), size_of(known.constraints)
         )
         program = Program.of(model := known.model_at(values))
-        # A file without names that claims success can only be this far off for another model.
-        vouched_for = known.positional and solution.ending == "converged"
+        # A file that names no or not all columns, and claims success, is only this far off
+        # if it is cut short or another model's.
+        vouched_for = (
+            solution.positional or solution.omits_zeros
+        ) and solution.ending == "converged"
         if vouched_for and _breaks_rows(program):
             raise FileFormatError(f"{foreign}: it is far from meeting the constraints")
         readings = ModelValues(
@@ -64,15 +68,17 @@ def read_solution(
             _by_component(known.constraints, duals),
             _by_component(known.variables, _placed(solution.reduced_costs, columns, len(values))),
         )
-        edits = None
+        edits, bound = None, None
         if known.objective is not None:
             form, entries = recipe.problem.form, list(model.x.values())
             units = Units.of(program, form, known.variables, entries, recipe.built)
+            # In extreme units a solver's tolerances spoil its bound too.
+            bound = solution.bound if units.are_moderate else None
             pairs = list(zip(program.rows, duals[known.checked_rows]))
             has_balance = any(name.startswith("balance[") for name, *_ in known.checks)
             edits = Edits(program, units, lambda _: pairs, has_balance, known.built_objective)
         output, groups = (
-            SolverOutput(solution.ending, "", readings),
+            SolverOutput(solution.ending, "", readings, bound),
             known.variables + known.constraints,
         )
         result = result_of(recipe, output, groups, edits, settings, solution.source)

@@ -1,9 +1,10 @@
-"""Parse the solution files of HiGHS, Gurobi, CPLEX and AMPL solvers such as Ipopt."""
+"""Parse the solution files of HiGHS, Gurobi, CPLEX, Xpress, SCIP and AMPL solvers."""
 
 import io
+import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree import ElementTree
@@ -17,6 +18,19 @@ from ..solvers.running import Ending
 
 Numbers = dict[str, float]
 
+SUPPORTED = (
+    "These are read: HiGHS's style 0, Gurobi's .sol and .json, CPLEX's XML, Xpress's .slx, SCIP's "
+    ".sol, and an AMPL solver's .sol as text"
+)
+SCIPS_OWN = {"quadobjvar", "qmatrixvar", "nlobjvar", "objconstant"}
+GUROBI_STATUSES = {
+    2: "optimal",
+    3: "infeasible",
+    4: "infeasible or unbounded",
+    5: "unbounded",
+    9: "time limit",
+}
+
 
 @dataclass(frozen=True)
 class SolutionFile:
@@ -27,25 +41,26 @@ class SolutionFile:
     values: Numbers
     duals: Numbers = field(default_factory=dict)
     reduced_costs: Numbers = field(default_factory=dict)
+    bound: float | None = None
+    positional: bool = False
+    omits_zeros: bool = False
 
 
 def parse_solution(path: PathLike) -> SolutionFile:
-    text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
+    text = Path(path).read_text(encoding="utf-8-sig", errors="replace").lstrip()
+    parse = next((parse for mark, parse in FORMATS.items() if re.match(mark, text)), None)
     try:
-        if text.lstrip().startswith("<"):
-            return _cplex(text)
-        if not text.endswith("\n"):
+        if not text or (not text.endswith("\n") and parse not in (_cplex, _gurobi_json, None)):
             raise StopIteration
-        lines = [stripped for line in text.splitlines() if (stripped := line.strip())]
-        parse = _highs if lines[0] == "Model status" else _ampl if "Options" in lines else _gurobi
-        return parse(iter(lines))
-    except (StopIteration, ElementTree.ParseError) as error:
+        if parse is None:
+            raise FileFormatError(f"{path} is in an unsupported format, or is cut off. {SUPPORTED}")
+        return parse(iter([stripped for line in text.splitlines() if (stripped := line.strip())]))
+    except FileFormatError:
+        raise
+    except (StopIteration, ElementTree.ParseError, json.JSONDecodeError) as error:
         raise FileFormatError(f"{path} is truncated or damaged: it ends too early") from error
-    except (ValueError, LookupError, AssertionError, PyomoException) as error:
-        raise FileFormatError(
-            f"{path} is damaged, or is not a solution file of HiGHS (style 0), Gurobi (.sol), "
-            f"CPLEX (XML) or an AMPL solver (text): {error}"
-        ) from error
+    except (ValueError, LookupError, TypeError, AssertionError, PyomoException) as error:
+        raise FileFormatError(f"{path} is damaged: {error}") from error
 
 
 def _number(text: str | float) -> float:
@@ -96,8 +111,8 @@ def _gurobi(lines: Iterator[str]) -> SolutionFile:
     return SolutionFile("gurobi", "converged", _pairs(iter(entries), len(entries)))
 
 
-def _cplex(text: str) -> SolutionFile:
-    solutions = list(ElementTree.fromstring(text.lstrip()).iter("CPLEXSolution"))
+def _cplex(lines: Iterator[str]) -> SolutionFile:
+    solutions = list(ElementTree.fromstring("\n".join(lines)).iter("CPLEXSolution"))
 
     def numbers(path: str, key: str) -> Numbers:
         entries = (entry.attrib for entry in solutions[0].iterfind(path))
@@ -126,4 +141,62 @@ def _ampl(lines: Iterator[str]) -> SolutionFile:
         "ipopt" if "ipopt" in found.message.lower() else "ampl",
         _ending(found.message, found.solve_code < 200),
     )
-    return SolutionFile(source, ending, values, duals, reduced_costs)
+    return SolutionFile(source, ending, values, duals, reduced_costs, positional=True)
+
+
+def _gurobi_json(lines: Iterator[str]) -> SolutionFile:
+    """It has the multipliers if it was written with JSONSolDetail=1."""
+    document = json.loads("\n".join(lines))
+    info = document["SolutionInfo"]
+
+    def numbers(entries: str, name: str, key: str) -> Numbers:
+        return {one[name]: _number(one[key]) for one in document.get(entries, ()) if key in one}
+
+    status = GUROBI_STATUSES.get(int(info["Status"]), f"status {info['Status']}")
+    ending = _ending(status, status == "optimal")
+    if "ObjVal" not in info:
+        raise SolverError(f"the solver found no solution: it reports {status!r}")
+    return SolutionFile(
+        "gurobi",
+        ending,
+        numbers("Vars", "VarName", "X"),
+        numbers("Constrs", "ConstrName", "Pi"),
+        numbers("Vars", "VarName", "RC"),
+        bound=float(info["ObjBound"]) if "ObjBound" in info else None,
+        omits_zeros=True,
+    )
+
+
+def _xpress(lines: Iterator[str]) -> SolutionFile:
+    """It has the multipliers if it was written with the flags "dr"."""
+    parts: dict[str, Numbers] = defaultdict(dict)
+    next(lines)
+    while (line := next(lines)) != "ENDATA":
+        kind, name, number = line.split()
+        parts[kind][name] = _number(number)
+    return SolutionFile("xpress", "converged", parts["C"], parts["D"], parts["R"])
+
+
+def _scip(lines: Iterator[str]) -> SolutionFile:
+    """SCIP's shell writes a status first, and its library does not."""
+    status = "optimal"
+    if (line := next(lines)).startswith("solution status:"):
+        status, line = line.partition(":")[2].strip(), next(lines)
+    ending = _ending(status, status.startswith(("optimal", "gap limit")))
+    if not line.startswith("objective value:"):
+        raise SolverError(f"the solver found no solution: it reports {line!r}")
+    values = {name: _number(number) for name, number, *_ in map(str.split, lines)}
+    own = {name: x for name, x in values.items() if name not in SCIPS_OWN}
+    return SolutionFile("scip", ending, own, omits_zeros=True)
+
+
+# How each kind of file begins.
+FORMATS: dict[str, Callable[[Iterator[str]], SolutionFile]] = {
+    r"Model status\s*\n(?![\s\S]*\n# Columns -)": _highs,
+    r"<[\s\S]{0,500}CPLEX": _cplex,
+    r'\{\s*"SolutionInfo"': _gurobi_json,
+    r"NAME\b.*\s+C ": _xpress,
+    r"solution status:|objective value:|no solution available": _scip,
+    r"[^\0]{0,2000}?\nOptions\s": _ampl,
+    r"# (Solution|Objective)|\S+[ \t]+[-+.\d]\S*\s*\n": _gurobi,
+}
