@@ -1,10 +1,13 @@
-"""The synthetic data of the two papers' experiments. Each function returns (X, Y)."""
+"""The synthetic data of the two papers' experiments as (X, Y), and problems made of them."""
+
+import math
+from typing import Any
 
 import numpy as np
 
 from ._util.arrays import Array
-from .kernels import RBF
-from .problems import VVSVRProblem
+from .kernels import RBF, Linear, Polynomial
+from .problems import AggregatedSVRProblem, Problem, SCSVRProblem, SquaredSVRProblem, VVSVRProblem
 
 
 def two_curves(rows: int = 50) -> tuple[Array, Array]:
@@ -53,3 +56,38 @@ def sinc(rows: int = 201, noise: float = 0.1, seed: int = 0) -> tuple[Array, Arr
     """Drezet and Harrison's figure 2: sinc(x) on [-5, 5]."""
     x = np.linspace(-5, 5, rows)
     return x[:, None], np.sinc(x) + np.random.default_rng(seed).normal(0, noise, rows)
+
+
+def suite() -> dict[str, Problem]:
+    """Named, seeded problems of every class, for studies of solvers.
+
+    A name is a class and a difficulty. "easy" has a well-conditioned kernel, "singular" one that
+    is singular to round-off, "stiff" also a large C, and "tiny" targets of about 1e-4. Most of the
+    models are small enough for the commercial solvers' free editions.
+    """
+    X, Y = hwang(24, noise=0.1, seed=1)
+    x, curves = two_curves(24)
+    curves = curves + np.random.default_rng(1).normal(0, 0.02, curves.shape)
+    settings: dict[str, tuple[Array, Array, float, dict[str, Any]]] = {
+        "easy": (X, Y[:, 3:], 1.0, {"C": 10.0, "kernel": RBF(20)}),
+        "singular": (x, curves, 1.0, {"C": 100.0, "kernel": RBF(0.1)}),
+        "stiff": (x, curves, 1.0, {"C": 1e5, "kernel": RBF(0.05)}),
+        "tiny": (x, 1e-4 * curves, 1e-4, {"C": 100.0, "kernel": RBF(0.5)}),
+    }
+    problems: dict[str, Problem] = {}
+    for level, (inputs, targets, unit, shared) in settings.items():
+        tube: dict[str, Any] = shared | {"epsilon": 0.1 * unit}
+        y = targets[:, 1]
+        for p in (1, 2, 3, math.inf):
+            problems[f"p{p:g}-{level}"] = VVSVRProblem(inputs, targets, p=p, **tube)
+        problems[f"aggregated-{level}"] = AggregatedSVRProblem(inputs, targets, **tube)
+        problems[f"squared-{level}"] = SquaredSVRProblem(inputs, y, **tube)
+        problems[f"scsvr-{level}"] = SCSVRProblem(inputs, y, D=unit, **shared)
+        problems[f"scsvr-absolute-{level}"] = SCSVRProblem(
+            inputs, y, D=unit, loss="absolute", **tube
+        )
+        problems[f"scsvr-group-{level}"] = SCSVRProblem(inputs, targets, D=unit, **shared)
+    problems["scsvr-l2-easy"] = SCSVRProblem(X, Y[:, 3], C=10, penalty="l2", kernel=RBF(20))
+    problems["scalar-linear"] = VVSVRProblem(X, Y[:, 0], C=10, kernel=Linear())
+    problems["scsvr-cubic"] = SCSVRProblem(*cubic(41), C=10, D=1e-3, kernel=Polynomial(3))
+    return problems

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import truth
 from sklearn.svm import SVR
-from support import assert_optimal, close, random_problem
+from support import SMALL, assert_optimal, close, random_problem
 
 import vvsvr_pyomo as vv
 from vvsvr_pyomo import datasets
@@ -27,7 +27,7 @@ def test_hwangs_problem(solver, p):
     result = vv.fit(hwang(2000, p), solver)
     assert_optimal(result, HWANG[p][1])
     assert len(result.support) == HWANG[p][2]
-    assert result.raw_gap < 1e-6 and result.duals == {}
+    assert result.raw_gap < 1e-6
 
 
 @pytest.mark.parametrize("block", range(12))
@@ -44,12 +44,7 @@ def test_random_problems_against_cvxpy(block):
 @pytest.mark.parametrize("seed", range(400, 430))
 def test_the_working_set_over_any_solver(solver, seed):
     problem = random_problem(seed, most_rows=130)
-    try:
-        result = vv.fit(problem, solver)
-    except vv.UnsupportedModelError:
-        assert solver == "highs" and problem.n_outputs > 1
-    else:
-        assert_optimal(result, vv.fit(problem).objective)
+    assert_optimal(vv.fit(problem, solver), vv.fit(problem).objective)
 
 
 @pytest.mark.parametrize("p", [1, 2, 3, math.inf])
@@ -170,3 +165,22 @@ def test_a_budget_beats_raising_the_penalty():
     assert errors[0] < errors[1] / 2
     with pytest.raises(ValueError, match="max_support needs an SCSVRProblem"):
         vv.fit(hwang(20), max_support=5)
+
+
+@pytest.mark.parametrize("name", datasets.suite())
+def test_the_suite_is_certified(name):
+    assert vv.fit(datasets.suite()[name]).status == "optimal"
+
+
+@pytest.mark.parametrize("kind", ["p2", "p3", "pinf", "scsvr-group"])
+def test_the_model_over_directions_is_a_qp_with_the_same_optimum(kind):
+    expected = vv.fit(SMALL[kind])
+    model = vv.build(SMALL[kind], "directions", directions=expected.coef)
+    assert_optimal(vv.solve(model, "highs"), expected.objective)
+    assert model.objective() == pytest.approx(expected.objective, rel=1e-6)
+    assert_optimal(vv.fit(SMALL[kind], "highs", polish=False), expected.objective)
+
+
+def test_solve_names_the_route_for_a_cone_on_highs():
+    with pytest.raises(vv.UnsupportedModelError, match=r"vv\.fit\(problem, 'highs'\)"):
+        vv.solve(vv.build(SMALL["p2"]), "highs")

@@ -7,17 +7,19 @@ from typing import Any
 from pyomo.environ import ConcreteModel, Param, value
 
 from .._util.arrays import Array, as_number, check_choice
+from .._util.labels import as_points
 from .._util.memory import within_memory
 from .._util.threads import one_blas_thread
 from ..errors import InputError, UnsupportedModelError
 from ..problems.base import Problem, check_problem
+from ..problems.directions import Directions
 from .edits import Snapshot
 from .features import Features
 from .guard import pyomo_section
 from .parts import Parts
 from .program import Program
 from .readings import FUNCTION_VARIABLES, built_names, mark_as_built
-from .registry import Formulation, find_formulation
+from .registry import BY_DIRECTIONS, Formulation, find_formulation
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +52,15 @@ def build(
     gram: str = "auto",
     ridge: float | str = "auto",
     at: Any = None,
+    directions: Any = None,
 ) -> ConcreteModel:
     """The problem as an explicit Pyomo model, in the papers' names and indexed from 0.
 
     `gram` is "dense" for the literal quadratic form in K, "factored" for K = L L' with auxiliary
     variables, or "auto" for the literal form wherever solvers can get it right. `ridge` is added
     to the diagonal of a dense Hessian; "auto" is 1e-12 of its largest entry. `at` is a set of
-    input points at which `model.prediction[a, j]` is the fitted function.
+    input points at which `model.prediction[a, j]` is the fitted function. `directions` are for the
+    formulation "directions": one per sample, such as `result.coef`, besides the axes.
     """
     started = time.perf_counter()
     check_problem(problem)
@@ -69,6 +73,11 @@ def build(
         if not len(at):
             raise InputError("at is empty; give at least one point, or None")
     parts = Parts(problem.form, gram, amount, at, problem.output_scaling)
+    if directions is not None:
+        aims = as_points(directions, "directions", problem.n_outputs, problem.output_names)
+        if formulation != BY_DIRECTIONS or len(aims) != problem.n_samples:
+            raise InputError(f"directions= is for {BY_DIRECTIONS!r}, and has one row per sample")
+        parts.directions = Directions.towards(problem.form, aims[problem.form.labels])
     with pyomo_section():
         model = assemble(parts, find_formulation(problem.form, formulation))
         model._vvsvr_snapshot = Snapshot.of(model)

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import product
+from itertools import groupby, product
 
 import numpy as np
 from pyomo.environ import ConcreteModel, Constraint, Expression, Param, RangeSet, Set, Var
 from scipy.linalg import lapack
 
-from .._util.arrays import Array
+from .._util.arrays import Array, Indices
 from ..errors import InputError, TooLargeError
-from ..kernels.gram import Gram, KernelGram
+from ..kernels.gram import Gram, KernelGram, submatrix
 from ..predictor.scaling import Scaling
+from ..problems.directions import Directions
 from ..problems.form import StandardForm
 from .expressions import Expr, dot, quadratic_form, squares, total
 from .features import Features
@@ -23,15 +24,22 @@ MAX_COEFFICIENTS = 500_000
 RELATIVE_RIDGE = 1e-12
 
 
-@dataclass(frozen=True)
-class Difference:
-    """A column of coefficients that is written as `plus - minus`."""
+@dataclass(frozen=True, eq=False)
+class Signed:
+    """A column of coefficients in which variable k adds to row `rows[k]` with `signs[k]`."""
 
-    plus: list[Expr]
-    minus: list[Expr]
+    variables: list[Expr]
+    rows: Indices
+    signs: Array
+
+    @classmethod
+    def of(cls, column: "Column") -> "Signed":
+        if isinstance(column, Signed):
+            return column
+        return cls(column, np.arange(len(column)), np.ones(len(column)))
 
 
-Column = list[Expr] | Difference
+Column = list[Expr] | Signed
 
 
 @dataclass(eq=False)
@@ -43,6 +51,7 @@ class Parts:
     ridge: float | None = None
     at: Array | None = None
     output_scaling: Scaling | None = None
+    directions: Directions | None = None
     factor: Features | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
@@ -108,16 +117,46 @@ class Parts:
         entries = list(variable.values())
         return [entries[j :: self.form.n_outputs] for j in self.outputs]
 
-    def differences(self, plus: Var, minus: Var) -> list[Difference]:
-        return list(map(Difference, self.columns(plus), self.columns(minus)))
+    def differences(self, plus: Var, minus: Var) -> list[Signed]:
+        """The columns of plus - minus."""
+        count = len(self.centers)
+        rows, signs = np.tile(np.arange(count), 2), np.repeat([1.0, -1.0], count)
+        return [Signed(a + b, rows, signs) for a, b in zip(self.columns(plus), self.columns(minus))]
+
+    def mixture(self, model: ConcreteModel, G: Var) -> tuple[list[Signed], dict[int, Expr]]:
+        """Add `share`, and make each row of G that mix of its directions; by default, the axes.
+
+        Gives the columns of G without the entries that no direction reaches, and the sum of each
+        row's shares.
+        """
+        shape = (len(self.centers), self.form.n_outputs)
+        directions = self.directions or Directions.axes(np.ones(shape, bool))
+        model.directions = RangeSet(0, len(directions.rows) - 1, doc="the directions u_k")
+        model.share = Var(model.directions, bounds=(0, None), doc="how much of u_k its row holds")
+        shares, reached, mixes, sums = list(model.share.values()), np.zeros(shape, bool), {}, {}
+        for place in np.unique(directions.rows):
+            i, own = self.centers[place], np.flatnonzero(directions.rows == place)
+            sums[i], reached[place] = (
+                total(shares[k] for k in own),
+                directions.units[own].any(axis=0),
+            )
+            for j in np.flatnonzero(reached[place]).tolist():
+                mixes[i, j] = G[i, j] - dot(directions.units[own, j], [shares[k] for k in own]) == 0
+        model.mix = Constraint(G.index_set(), rule=mixes, doc="a row is the mix of its directions")
+        used = zip(self.columns(G), map(np.flatnonzero, reached.T))
+        return [Signed([x[k] for k in rows], rows, np.ones(len(rows))) for x, rows in used], sums
 
     def kernel_form(self, model: ConcreteModel, columns: Sequence[Column]) -> Expr:
         """tr(G' K G): literally, or as the sum of squares of z = L' G."""
         if self.factor is None:
-            stacked = isinstance(columns[0], Difference)
-            self.check_size(len(columns) * (len(self.centers) * (1 + stacked)) ** 2 / 2)
-            K = self.center_gram.whole()
-            return self.hessian_form(with_negative(K) if stacked else K, columns)
+            signed = list(map(Signed.of, columns))
+            self.check_size(sum(len(column.rows) ** 2 / 2 for column in signed))
+            K, forms = self.center_gram.whole(), []
+            for _, alike in groupby(signed, lambda column: column.rows.tobytes()):
+                first, *_ = group = list(alike)
+                matrix = submatrix(K, first.rows) * np.outer(first.signs, first.signs)
+                forms.append(self.hessian_form(matrix, [column.variables for column in group]))
+            return total(forms)
         L = self.factor.L
         cells = list(product(model.features, self.outputs))
         model.z = Var(model.features, model.outputs, doc="the weights L' G, where K = L L'")
@@ -129,10 +168,10 @@ class Parts:
         )
         return squares(model.z.values())
 
-    def hessian_form(self, matrix: Array, columns: Sequence[Column], factor: Expr = 1) -> Expr:
+    def hessian_form(self, matrix: Array, columns: Sequence[list[Expr]], factor: Expr = 1) -> Expr:
         """A dense quadratic form, with the ridge that keeps solvers from calling it non-convex."""
         ridge = RELATIVE_RIDGE * matrix.diagonal().max() if self.ridge is None else self.ridge
-        return quadratic_form(matrix + ridge * np.eye(len(matrix)), map(variables, columns), factor)
+        return quadratic_form(matrix + ridge * np.eye(len(matrix)), columns, factor)
 
     @cached_property
     def center_gram(self) -> Gram:
@@ -223,20 +262,10 @@ class Parts:
 
 def combine(coefficients: Array, column: Column) -> Expr:
     """coefficients . column"""
-    if isinstance(column, Difference):
-        coefficients = np.concatenate([coefficients, -coefficients])
-    return dot(coefficients, variables(column))
+    column = Signed.of(column)
+    return dot(coefficients[column.rows] * column.signs, column.variables)
 
 
 def combine_all(matrix: Array, columns: Sequence[Column]) -> Expr:
     """tr(matrix' G)"""
     return total(map(combine, matrix.T, columns))
-
-
-def with_negative(matrix: Array) -> Array:
-    """The matrix of the same quadratic form in (plus, minus)."""
-    return np.block([[matrix, -matrix], [-matrix, matrix]])
-
-
-def variables(column: Column) -> list[Expr]:
-    return column.plus + column.minus if isinstance(column, Difference) else column

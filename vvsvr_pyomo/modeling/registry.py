@@ -15,6 +15,8 @@ Builder = Callable[[ConcreteModel, Parts], None]
 Fits = Callable[[StandardForm], bool]
 Solution = Callable[[Optimum], ModelValues]
 
+BY_DIRECTIONS = "directions"
+
 
 @dataclass(frozen=True)
 class Formulation:
@@ -24,6 +26,7 @@ class Formulation:
     needs: str
     kind: str | None
     solution: Solution | None
+    listed: bool
 
     @property
     def is_own(self) -> bool:
@@ -41,20 +44,22 @@ def register_formulation(
     needs: str = "another kind of problem",
     kind: str | None = None,
     solution: Solution | None = None,
+    listed: bool = True,
 ) -> None:
     """Make `build(model, parts)` available to `vv.build` as the formulation `name`.
 
     `fits(form)` says which problems it is for, and `needs` says so in words. Formulations that
     fit different problems may share a name; of two that fit the same one, the later is used.
     `kind` is "LP", "QP", "QCP" or "NLP"; without it the model is examined. `solution` gives the
-    variables and multipliers at an optimum, for the built-in solver.
+    variables and multipliers at an optimum, for the built-in solver. One that is not `listed` is
+    only built by name, as suits one that need not reach the problem's optimum.
     """
-    formulations.append(Formulation(name, build, fits, needs, kind, solution))
+    formulations.append(Formulation(name, build, fits, needs, kind, solution, listed))
 
 
 def fitting_formulations(form: StandardForm) -> list[Formulation]:
     """One for each name, the default first."""
-    return list({one.name: one for one in formulations if one.fits(form)}.values())
+    return list({one.name: one for one in formulations if one.fits(form) and one.listed}.values())
 
 
 def formulation_names(problem: Problem) -> list[str]:
@@ -66,6 +71,9 @@ def formulation_names(problem: Problem) -> list[str]:
 def find_formulation(form: StandardForm, name: str | None) -> Formulation:
     """None is the default, and "dual" whichever dual comes first."""
     fitting = {one.name: one for one in fitting_formulations(form)}
+    for one in formulations:
+        if one.name == name and not one.listed and one.fits(form):
+            return one
     for own in (name, *fitting):
         if own in fitting and name in (own, None, own.partition("_")[0]):
             return fitting[own]

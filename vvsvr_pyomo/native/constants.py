@@ -6,6 +6,7 @@ FIRST_DISTANCE, LEAST_DISTANCE = 0.3, 1e-4  # from the KKT conditions, in units 
 FIRST_ROUGH_GAP, FIRST_ROUGH_GAP_SCSVR = 0.05, 0.5
 EXACT_BELOW_VIOLATION = 0.003  # rounds are solved roughly until no row violates by more
 MAX_DROPS = 3  # a row leaves at most this often, so the loop cannot cycle
+MAX_ROUNDS = 100  # in which a subsolver may ask for the same rows again
 MAX_CACHED_ROWS = 2048  # SCSVR prices with all of K, which up to 32 MB is kept between rounds
 SHORTLIST, MAX_SHORTLISTS = 3000, 8  # a large problem is solved on this many rows at a time
 NOISY_MISFIT = 0.55  # a misfit that keeps more than this share over a round is taken for noise

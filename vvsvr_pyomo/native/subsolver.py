@@ -38,6 +38,7 @@ class Answer:
     unpolished: Candidate | None = None  # the solver's own point, if that is another
     has_own_bias: bool = True
     stalled: bool = False  # the solver was stopped at a time limit
+    improvable: bool = False  # another solve on the same rows, from this start, would do better
     build_seconds: float = 0.0
 
     def mapped(self, change: Callable[[Candidate], Candidate]) -> "Answer":

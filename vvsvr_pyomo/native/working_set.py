@@ -18,14 +18,14 @@ from .subsolver import Answer, Goal, Start, Subsolver
 def solve_by_working_set(form: StandardForm, subsolver: Subsolver, goal: Goal) -> Answer:
     """`form` must be normalised. If time runs out, the answer is the last round's."""
     by_penalty = form.penalty.selects_rows
-    if by_penalty:
+    if by_penalty and form.allowed is None:
         form = _with_cached_kernel(form)
     if subsolver.quick:
         first_gap = tuned.FIRST_ROUGH_GAP_SCSVR if by_penalty else tuned.FIRST_ROUGH_GAP
         goal = replace(goal, rough_gap=first_gap)
     start = Start(distance=tuned.FIRST_DISTANCE)
     every_row_is_support = not by_penalty and (form.D > 0 or form.loss.epsilon == 0)
-    if every_row_is_support or form.n_rows <= 1.5 * tuned.FIRST_ROWS:
+    if every_row_is_support or form.allowed is not None or form.n_rows <= 1.5 * tuned.FIRST_ROWS:
         return _Loop(form, subsolver, goal, np.arange(form.n_rows), start).run()
     if by_penalty or form.n_rows < 10 * SHORTLIST or not subsolver.quick:
         return _Loop(form, subsolver, goal, first_rows(form), start).run()
@@ -63,7 +63,7 @@ class _Loop:
         self.form, self.subsolver, self.goal = form, subsolver, goal
         self.rows, self.start, self.finished = rows, start, False
         self._answer = Answer(start.candidate) if start.candidate else None
-        self._drops = np.zeros(form.n_rows, np.int8)
+        self._drops, self._rounds = np.zeros(form.n_rows, np.int8), 0
         self._misfit, self._support, self._added = math.inf, 0, len(rows)
 
     def run(self, most_rows: float = math.inf) -> Answer:
@@ -82,14 +82,18 @@ class _Loop:
         form, clock = self.form, self.goal.clock
         if whole := len(self.rows) == form.n_rows:
             self.goal = replace(self.goal, rough_gap=0)
-        candidate = self._solve().candidate
+        answer, self._rounds = self._solve(), self._rounds + 1
+        candidate, improvable = (
+            answer.candidate,
+            answer.improvable and self._rounds < tuned.MAX_ROUNDS,
+        )
         if whole or clock.expired:
-            return False
+            return improvable and not clock.expired
         prices = Prices.of(form, candidate, self.rows)
         clock.report(
             f"{len(self.rows):,} rows in the working set, {len(prices.violators):,} violators"
         )
-        self.finished = prices.gap <= self.goal.gap / 10 and not self.goal.rough_gap
+        self.finished = prices.gap <= self.goal.gap / 10 and not (self.goal.rough_gap or improvable)
         if self.finished or len(self.rows) > most_rows:
             return False
         self._tighten(prices)
@@ -100,7 +104,7 @@ class _Loop:
 
     def _solve(self) -> Answer:
         form, rows, last = self.form, self.rows, self.start.candidate
-        self._check_fits(len(rows))
+        self._check_fits(min(len(rows), len(form.centers)))
         start = replace(self.start, candidate=last and form.narrow(last, rows))
         answer = self.subsolver.solve(form.restricted(rows), start, self.goal)
         building = answer.build_seconds + (self._answer.build_seconds if self._answer else 0)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TypeVar
 
 from pyomo.environ import ConcreteModel
@@ -25,6 +26,8 @@ def best_attempt(
 ) -> tuple[SolverOutput, Outcome]:
     """The first run whose grade is at most `tol`, else the best. Raises if none gave a point."""
     facts, clock = solver.facts, settings.clock
+    if settings.own_defaults:
+        facts = replace(facts, options={}, attempts=({},), integer_options={})
     attempts = (facts.integer_options,) if kind.startswith("MI") or kind == "LP" else facts.attempts
     # The user's options may make two attempts the same.
     distinct = {repr(facts.options | one | settings.options): one for one in attempts}
@@ -46,6 +49,7 @@ def best_attempt(
             if isinstance(error, LicenceLimitError | SolverUnavailableError):
                 break
         else:
+            clock.count(output.iterations)
             score, outcome = grade(output)
             if score <= settings.tol:
                 return output, outcome

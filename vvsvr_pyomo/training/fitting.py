@@ -13,12 +13,11 @@ from .._util.clock import OutOfTimeError
 from .._util.memory import within_memory
 from .._util.threads import one_blas_thread
 from ..errors import InputError
-from ..modeling.registry import fitting_formulations
 from ..modeling.solvers.catalogue import find_solver, is_built_in
 from ..native.bias import zero_solution
 from ..native.scsvr.greedy import greedy_centers
 from ..native.solver import BuiltIn
-from ..native.subsolver import Answer, Goal, Start, Subsolver
+from ..native.subsolver import Answer, Goal, Subsolver
 from ..native.working_set import solve_by_working_set
 from ..problems.base import Problem, check_problem
 from ..problems.certificate import certify
@@ -60,8 +59,7 @@ def fit(
         if solver is None or is_built_in(solver):
             result = fit_built_in(problem, settings.with_options_of(solver), max_support)
         else:
-            kind = str(fitting_formulations(problem.form)[0].kind)
-            found = find_solver(solver, kind, edited=False)
+            found = find_solver(solver, "QP", edited=False)  # every problem has such a model
             result = _fit(problem, ThroughPyomo(found, settings), settings, max_support)
     return warned(result)
 
@@ -96,7 +94,13 @@ def _fit(
         "check": time.perf_counter() - solved,
     }
     return certified_result(
-        problem, point, evidence, settings.tol, solver=subsolver.name, timings=timings
+        problem,
+        point,
+        evidence,
+        settings.tol,
+        solver=subsolver.name,
+        iterations=clock.iterations,
+        timings=timings,
     )
 
 
@@ -108,13 +112,13 @@ def _solve(
     form, allowed = units.form(form), None
     answer = Answer(Candidate(np.zeros(form.Y.shape), np.zeros(form.n_outputs)))
     with suppress(OutOfTimeError), goal.clock.enforced():
-        if max_support is None:
-            answer = solve_by_working_set(form, subsolver, goal)
-        else:
-            allowed = greedy_centers(form, max_support)
+        if max_support is not None:
             # The solvers on given centers need some penalty; this one changes no reported digit.
-            form = replace(
-                form, allowed=allowed, penalty=form.penalty if form.D else L1Penalty(1e-9)
+            allowed, penalty = (
+                greedy_centers(form, max_support),
+                form.penalty if form.D else L1Penalty(1e-9),
             )
-            answer = answer if goal.clock.expired else subsolver.solve(form, Start(), goal)
+            form = replace(form, allowed=allowed, penalty=penalty)
+        if allowed is None or not goal.clock.expired:
+            answer = solve_by_working_set(form, subsolver, goal)
     return answer.mapped(units.undo), allowed

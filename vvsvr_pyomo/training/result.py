@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._util.arrays import Array, Indices, nonzero_rows
-from ..errors import AccuracyWarning
+from ..errors import AccuracyWarning, InputError
 from ..predictor.function import Predictor
 from ..problems.base import Problem
 from ..problems.form import Candidate
 from ..problems.kkt import conditions
 from ..version import BUILT_IN
 from .checking import CheckedPoint
+from .sensitivity import Sensitivity, sensitivity
 from .status import Evidence, decide_status
 
 if TYPE_CHECKING:
@@ -37,10 +38,12 @@ class Result:
     bias_estimates: dict[str, Array]
     predictor: Predictor
     timings: dict[str, float]
-    duals: dict[str, Array] = field(default_factory=dict)
     reduced_costs: dict[str, Array] = field(default_factory=dict)
+    iterations: int | None = None
     edited: bool = False
     message: str = ""
+    _duals: dict[str, Array] | None = None  # the solver's own, if it solved the whole model
+    _claimed_optimal: bool = True  # by the solver
     _point: Candidate
     _errors: Array
     _evidence: Evidence
@@ -67,6 +70,32 @@ class Result:
     def support(self) -> Indices:
         """The rows whose coefficients are not zero."""
         return nonzero_rows(self.coef)
+
+    @cached_property
+    def duals(self) -> dict[str, Array]:
+        """The multipliers by constraint. After `fit` they are those of the default formulation."""
+        if self._duals is not None:
+            return self._duals
+        from ..modeling.readings import Optimum
+        from ..modeling.registry import find_formulation
+
+        form = self.problem.form
+        solution = find_formulation(form, None).solution
+        known = solution(Optimum(form, self._point, self._errors, None)).duals if solution else {}
+        return {
+            name: array if name == "balance" else by_user_row(self.problem, array)
+            for name, array in known.items()
+            if array.size
+        }
+
+    def sensitivity(self) -> Sensitivity:
+        """The derivatives of `objective` by `C`, `epsilon`, `D` and each entry of `Y`.
+
+        Each is per unit of the argument as you gave it, so `Y` is in your units.
+        """
+        if self.edited:
+            raise InputError("sensitivity() is of an unedited problem; for this model read duals")
+        return sensitivity(self.problem, self._point, self._errors)
 
     def predict(self, X: Any) -> Array:
         return self.predictor.predict(X)

@@ -17,6 +17,7 @@ class Settings:
     tee: bool = False
     options: dict[str, Any] = field(default_factory=dict)
     clock: Clock = field(default_factory=Clock)
+    own_defaults: bool = False  # the solver runs once, without the library's settings for it
 
     @classmethod
     def checked(

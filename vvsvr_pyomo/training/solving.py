@@ -193,7 +193,7 @@ def built_in_readings(model: ConcreteModel, settings: Settings) -> tuple[Result,
 
     readings = ModelValues(shaped(known.values, Var), shaped(known.duals, Constraint))
     result.timings["build"] = recipe.seconds
-    return replace(result, duals=_by_user_rows(recipe, readings.duals, groups)), readings
+    return replace(result, _duals=_by_user_rows(recipe, readings.duals, groups)), readings
 
 
 @within_memory()
@@ -223,7 +223,9 @@ def result_of(
     details: dict[str, Any] = {
         "solver": solver,
         "timings": {"build": recipe.seconds},
-        "duals": _by_user_rows(recipe, output.readings.duals, groups),
+        "_claimed_optimal": output.ending == "converged",
+        "iterations": settings.clock.iterations,
+        "_duals": _by_user_rows(recipe, output.readings.duals, groups),
         "reduced_costs": _by_user_rows(recipe, output.readings.reduced_costs, groups),
     }
     if edits:

@@ -5,11 +5,12 @@ from types import ModuleType
 
 from ...problems.form import Family
 from ...problems.penalty import L1Penalty
-from ..registry import Fits, register_formulation
+from ..registry import BY_DIRECTIONS, Fits, register_formulation
 from .brudnak import (
     dual_1norm,
     dual_2norm,
     dual_aggregated,
+    dual_directions,
     dual_infnorm,
     dual_pnorm,
     dual_scalar,
@@ -24,6 +25,7 @@ from .drezet import (
     primal_squared,
     scsvr_bounded,
     scsvr_constrained,
+    scsvr_directions,
     scsvr_group,
     scsvr_unconstrained,
 )
@@ -57,7 +59,8 @@ def _add(name: str, module: ModuleType, kind: str, family: Family, *conditions: 
         fits=lambda form: form.family == family and all(CONDITIONS[c](form) for c in conditions),
         needs=" with ".join(filter(None, [PROBLEMS[family], ", ".join(conditions)])),
         kind=kind,
-        solution=module.solution,
+        solution=getattr(module, "solution", None),
+        listed=name != BY_DIRECTIONS,
     )
 
 
@@ -79,3 +82,5 @@ _add("bounded", scsvr_bounded, "QP", "sparse", "one output", PLAIN, 'penalty="l1
 _add("unconstrained", scsvr_unconstrained, "QP", "sparse", PLAIN, 'penalty="l2"')
 _add("group", scsvr_group, "QCP", "sparse", "several outputs")
 _add("constrained", scsvr_constrained, "QP", "sparse", "one output")
+_add(BY_DIRECTIONS, dual_directions, "QP", "vector", "several outputs")
+_add(BY_DIRECTIONS, scsvr_directions, "QP", "sparse", "several outputs")

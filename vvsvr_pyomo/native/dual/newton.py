@@ -176,6 +176,7 @@ def best_iterate(
     """Run until the score reaches the target, stalls at round-off, or steps or time run out."""
     best, least, stalled = start, math.inf, 0
     for candidate in islice(_while_in_time(iterates), goal.max_steps):
+        goal.clock.count(1)
         if candidate is not None:
             value = score(candidate)
             stalled = 0 if value < 0.5 * least else stalled + 1

@@ -51,6 +51,7 @@ def _run_admm(
     residuals: list[float] = []
     gap_per_residual = 0.0
     for count, batch in enumerate(admm_batches(form.gram, form.Y, prox, start, rho), start=1):
+        goal.clock.count(tuned.STEPS_PER_BATCH)
         residuals.append(batch.residual)
         # The gap costs as much as four steps, and in between it follows the residual.
         if (gap := gap_per_residual * batch.residual) < 4 * enough or count % 4 == 0:

@@ -38,5 +38,7 @@ def build(model: ConcreteModel, parts: Parts) -> None:
 
 def solution(optimum: Optimum) -> ModelValues:
     return dual_solution(
-        optimum, split_values(optimum), {"split": 2 * (optimum.E - optimum.G / optimum.form.cost)}
+        optimum,
+        split_values(optimum),
+        {"split": 2 * (optimum.E - optimum.G / optimum.form.cost)[:, 0]},
     )

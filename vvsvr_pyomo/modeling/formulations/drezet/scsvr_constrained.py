@@ -11,6 +11,7 @@ from pyomo.environ import ConcreteModel, Constraint, Objective, Var
 from ....problems.penalty import L1Penalty
 from ...expressions import dot, squares
 from ...parts import Parts
+from ...readings import ModelValues, Optimum, positive
 from .scsvr_parts import add_bias, add_split, fitted_values, scsvr_solution
 
 
@@ -46,4 +47,9 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     )
 
 
-solution = scsvr_solution
+def solution(optimum: Optimum) -> ModelValues:
+    shared, Z = scsvr_solution(optimum), optimum.Z[:, 0]
+    duals = {"factor": shared.duals["factor"], "above": positive(Z), "below": -positive(-Z)}
+    if isinstance(optimum.form.penalty, L1Penalty):
+        duals["split"] = optimum.form.gram.times(2 * optimum.G - optimum.Z)[:, 0]
+    return ModelValues(shared.values, duals)

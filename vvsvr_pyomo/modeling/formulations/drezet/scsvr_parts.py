@@ -11,7 +11,7 @@ from ...._util.arrays import Array
 from ....kernels.gram import KernelGram
 from ....problems.form import StandardForm
 from ...expressions import Expr, dot, squares, total
-from ...parts import Column, Difference, Parts, combine, combine_all, variables
+from ...parts import Column, Parts, Signed, combine, combine_all
 from ...readings import ModelValues, Optimum, positive
 
 
@@ -75,10 +75,10 @@ def _design(parts: Parts) -> tuple[Array, Array]:
 def _expanded_errors(model: ConcreteModel, parts: Parts, beta: Sequence[Column]) -> Expr:
     """C times the squared errors, multiplied out."""
     A, Y = _design(parts)
-    if isinstance(beta[0], Difference):
-        A = np.column_stack([A[:, :-1], -A[:, :-1], A[:, -1]])
+    first = Signed.of(beta[0])
+    A = np.column_stack([A[:, first.rows] * first.signs, A[:, -1]])
     parts.check_size(len(beta) * A.shape[1] ** 2)
-    unknowns = [[*variables(beta[j]), model.b[j]] for j in parts.outputs]
+    unknowns = [[*Signed.of(beta[j]).variables, model.b[j]] for j in parts.outputs]
     linear = combine_all(-2 * A.T @ Y, unknowns)
     return (
         parts.hessian_form(A.T @ A, unknowns, model.C)
@@ -103,10 +103,10 @@ def _rotated_errors(model: ConcreteModel, parts: Parts, beta: Sequence[Column]) 
     A, Y = _design(parts)
     Q, R = qr(A, mode="economic")
     targets = Q.T @ Y
-    model.directions = RangeSet(0, len(R) - 1, doc="the directions in which the fit can move")
-    model.residual = Var(model.directions, model.outputs, doc="the error along each")
+    model.axes = RangeSet(0, len(R) - 1, doc="the axes along which the fit can move")
+    model.residual = Var(model.axes, model.outputs, doc="the error along each")
     model.rotated = Constraint(
-        model.directions,
+        model.axes,
         model.outputs,
         rule={
             (k, j): combine(R[k, :-1], beta[j]) + dot(R[k, -1:], [model.b[j]]) + residual
@@ -131,13 +131,6 @@ def scsvr_solution(optimum: Optimum) -> ModelValues:
         "residual": optimum.E,
         "xi": optimum.form.loss.excess(optimum.E),
     }
-    gradient = optimum.form.gram.times(2 * optimum.G - optimum.Z)
-    duals = {
-        "error": optimum.Z,
-        "factor": optimum.weights(2 * optimum.G - optimum.Z),
-        "split": gradient,
-    }
-    return ModelValues(
-        split_values(optimum) | values,
-        duals | {"above": positive(optimum.Z), "below": -positive(-optimum.Z)},
-    )
+    Z, gradient = optimum.Z, 2 * optimum.G - optimum.Z
+    duals = {"error": Z, "factor": optimum.weights(gradient)}
+    return ModelValues(split_values(optimum) | values, duals)
