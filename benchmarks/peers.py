@@ -166,13 +166,17 @@ def working_set(folder):
         "times as fast",
     )
     X, Y = hwang(2000)
-    for p, epsilon, solver in ((2, 0.5, "ipopt"), (1, 0.9, "highs"), (math.inf, 0.3485, "highs")):
+    for p, epsilon, solvers in (
+        (2, 0.5, ("ipopt", "highs", "clarabel")),
+        (1, 0.9, ["highs"]),
+        (math.inf, 0.3485, ["highs"]),
+    ):
         problem = vv.VVSVRProblem(X, Y, p=p, C=100, epsilon=epsilon, kernel=vv.RBF(8))
-        (theirs, ours), (objective, result) = timed(
-            partial(clarabel, X, Y, p, epsilon), partial(certified, problem, solver)
-        )
-        assert math.isclose(objective, result.objective, rel_tol=1e-6)
-        row(p, solver, theirs, ours, theirs / ours)
+        jobs = [partial(certified, problem, solver) for solver in solvers]
+        (theirs, *times), (objective, *results) = timed(partial(clarabel, X, Y, p, epsilon), *jobs)
+        for solver, ours, result in zip(solvers, times, results):
+            assert math.isclose(objective, result.objective, rel_tol=1e-6)
+            row(p, solver, theirs, ours, theirs / ours)
 
 
 def plain_pyomo(X, Y, path, triangle):

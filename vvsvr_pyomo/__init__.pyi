@@ -26,6 +26,7 @@ from .problems import SCSVRProblem as SCSVRProblem
 from .problems import SquaredSVRProblem as SquaredSVRProblem
 from .problems import VVSVRProblem as VVSVRProblem
 from .studies.comparison import compare as compare
+from .studies.summary import summarize as summarize
 from .training.fitting import fit as fit
 from .training.reading import read_solution as read_solution
 from .training.result import Result as Result

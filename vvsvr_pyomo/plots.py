@@ -12,6 +12,7 @@ from .errors import InputError
 from .predictor.function import Predictor
 from .problems import VVSVRProblem
 from .problems.norms import row_norms
+from .studies.summary import time_ratios
 from .training.result import Result
 
 try:
@@ -88,7 +89,7 @@ def _scatter_in_ball(axes: Axes, points: Array, states: Array, p: float, radius:
 
 def _output_names(result: Result) -> list[str]:
     numbered = [f"y{j + 1}" for j in range(result.problem.n_outputs)]
-    return [name.replace("$", r"\$") for name in result.problem.output_names or numbered]
+    return [_plain(name) for name in result.problem.output_names or numbered]
 
 
 def support_map(vector_valued: Result, aggregated: Result) -> Figure:
@@ -143,11 +144,12 @@ def solver_comparison(table: "pandas.DataFrame") -> Figure:
     """The times and the unpolished accuracy in a table from `compare`."""
     figure = Figure(figsize=(9, 1.4 + 0.32 * len(table)), layout="constrained")
     times, gaps = figure.subplots(1, 2, sharey=True)
-    places = np.arange(len(table))
+    places, several = np.arange(len(table)), table["problem"].nunique() > 1
+    names = table[["solver", "formulation", *["problem"] * several]]
     build, solve = (table[name].fillna(0) for name in ("build_seconds", "solve_seconds"))
     times.barh(places, build, color="0.7", label="build")
     times.barh(places, solve, left=build, label="solve")
-    times.set_yticks(places, table["solver"] + ", " + table["formulation"])
+    times.set_yticks(places, names.agg(", ".join, axis=1).map(_plain))
     times.set(xlabel="seconds", ylim=(len(table) - 0.5, -0.5))
     times.legend()
     for place, status, gap in zip(places, table["status"], table["raw_gap"]):
@@ -170,3 +172,27 @@ def solver_comparison(table: "pandas.DataFrame") -> Figure:
     gaps.set(xscale="log", xlim=(3e-17, 3), xlabel="certified gap of the solver's own point")
     gaps.grid(axis="y", alpha=0.3)
     return figure
+
+
+def performance_profile(table: "pandas.DataFrame") -> Figure:
+    """For each solver, the share of the models that it certifies within a factor of the best."""
+    ratios = time_ratios(table)
+    finite = ratios.to_numpy()[np.isfinite(ratios.to_numpy())]
+    end = 2 * finite.max(initial=1)
+    figure = Figure(figsize=(7, 4.5), layout="constrained")
+    axes = figure.subplots()
+    for place, (label, own) in enumerate(ratios.items()):
+        steps = np.concatenate([[1], np.sort(own[np.isfinite(own)]), [end]])
+        shares = np.searchsorted(np.sort(own), steps, side="right") / len(own)
+        style = ("-", "--", "-.")[place % 3]
+        axes.step(steps, shares, style, where="post", label=_plain(label))
+    axes.set(xscale="log", xlim=(1, end), ylim=(0, 1.02), ylabel="share of the models certified")
+    axes.set_xlabel("within this factor of the best solver's time")
+    axes.grid(alpha=0.3)
+    figure.legend(loc="outside right upper")
+    return figure
+
+
+def _plain(text: Any) -> str:
+    """So that matplotlib does not take a user's text for mathematics."""
+    return str(text).replace("$", r"\$")

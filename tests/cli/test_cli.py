@@ -112,7 +112,7 @@ def test_a_bad_table_is_named_and_nothing_is_written(text, message, run, tmp_pat
         (["fit", "clean.csv", *FIXED, "--out", "clean.csv"], "is an input"),
         (["fit", "clean.csv", *FIXED, "--out", "no/model.json"], "does not exist"),
         (["fit", "clean.csv", *FIXED, "--inputs", "x2,Y1"], "more than one role"),
-        (["fit", "clean.csv", *FIXED, "--solver", "highs"], "cannot take"),
+        (["fit", "clean.csv", *FIXED, "--solver", "appsi_highs"], "cannot take"),
         (["predict", "clean.csv", "clean.csv"], "vvsvr-predictor"),
         (["read", "absent.lp", "absent.sol"], "absent.lp.json is missing"),
     ],
@@ -221,3 +221,35 @@ def test_the_separator_does_not_change_the_numbers(run, tmp_path):
         printed.add(run("predict", "clean.model.json", "new.csv"))
     (tmp_path / "new.csv").write_text("Wall area,x2\n1500,1\n")
     assert printed == {run("predict", "clean.model.json", "new.csv")}
+
+
+@pytest.mark.slow
+def test_a_study_of_the_suite(run, tmp_path):
+    line = [
+        "compare",
+        "--suite",
+        "p1-e*,squared-easy",
+        "--formulations",
+        "dual",
+        "--out",
+        "study.csv",
+    ]
+    line += ["--solvers", "highs", "--solver", "hasty=clarabel,max_iter=2", "--profile", "p.png"]
+    for more in (["--jobs", "2"], []):
+        summary = json.loads(run(*line, *more, "--summary", "--json"))
+        assert [(row["solver"], row["certified"]) for row in summary] == [
+            ("highs", 1),
+            ("hasty", 0),
+        ]
+    assert len(pd.read_csv("study.csv")) == 4 and (tmp_path / "p.png").stat().st_size > 5000
+
+
+def test_the_suite_as_a_library_of_files(run, tmp_path):
+    for _ in range(2):
+        run("suite", "--problems", "p1-easy,p3-easy", "--out", "library")
+    optima = pd.read_csv("library/optima.csv")
+    assert [len(files.split()) for files in optima["files"]] == [3, 3, 1, 1]
+    for name in optima["files"][0].split()[:2]:
+        assert solve_file("highs", tmp_path / "library" / name)[1] == pytest.approx(
+            optima["objective"][0]
+        )

@@ -11,6 +11,8 @@ from .arrays import Array, as_array, as_columns
 
 Names = tuple[str, ...]
 
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
 
 def _is_series(values: Any) -> bool:
     return hasattr(values, "iloc") and values.ndim == 1
@@ -128,3 +130,12 @@ def shared_index(indexes: Mapping[str, Any]) -> Any:
                 f"or pass {name}.to_numpy() to pair the rows by position"
             )
     return labelled[0][1] if labelled else None
+
+
+def as_text(cell: str) -> str:
+    """With the quote that keeps a spreadsheet from running it as a formula, where needed."""
+    return f"'{cell}" if cell.lstrip(" ").startswith(FORMULA_STARTS) else cell
+
+
+def from_text(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and as_text(cell[1:]) == cell else cell

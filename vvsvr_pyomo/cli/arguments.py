@@ -64,14 +64,31 @@ def parser() -> ArgumentParser:
 
     read = command("read", "fitting", "check a solver's solution of an exported model, and save it")
     _add(read, "exported", "the file that export wrote")
-    _add(read, "solution", "the solution file of HiGHS, Gurobi, CPLEX or Ipopt")
+    _add(read, "solution", "the solver's solution file")
     _add_output(read, "the model to write (default: none)")
 
-    compare = command("compare", "inspecting", "run every solver on every formulation")
+    compare = command("compare", "studying", "run every solver on every formulation")
     _add_problem(compare, optional=True)
+    _add(
+        compare, "--suite NAMES", "the suite's problems, or those like 'p1-*'", nargs="?", const="*"
+    )
     _add(compare, "--solvers A,B", "default: all that are installed")
+    _add(compare, "--solver LABEL=NAME,OPTION=VALUE", "one more solver", action="append")
+    _add(compare, "--own-defaults", "give the solvers none of the library's settings")
     _add(compare, "--formulations A,B", "default: all that fit")
     _add(compare, "--time-limit SECONDS", "for each run (default: 60)", type=float, default=60)
+    _add(compare, "--repeats N", "of each run (default: 1)", type=int)
+    _add(compare, "--out FILE", "a CSV file that grows run by run, and from which to resume")
+    _add(compare, "--jobs N", "runs at a time (default: 1)", type=int, default=1)
+    _add(compare, "--scheduler ADDRESS", "of a Dask cluster to run on")
+    _add(compare, "--summary", "print one row per solver, and not one per run")
+    _add(compare, "--profile FILE", "draw the performance profile, as .png")
+    _add(compare, "--force", "replace whatever --profile names")
+
+    suite = command("suite", "studying", "write the suite as .lp, .mps and .nl files with optima")
+    _add(suite, "--problems NAMES", "such as 'p1-*' (default: all)", default="*")
+    _add(suite, "--out FOLDER", "where to write them", required=True)
+    _add(suite, "--force", "replace any files that are in the way")
 
     command("solvers", "inspecting", "list the solvers, and how to get the missing ones")
     return top

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas
 
+from .._util.labels import from_text
 from ..errors import InputError
 
 SEPARATORS = ("\t", ";", "|", ",")
@@ -25,16 +26,13 @@ OTHER_FORMATS = {
 SPACED_NUMBERS = re.compile(r"\s*[-+\d.,eE]+( +[-+\d.,eE]+)+\s*")
 # How far down the header may be.
 HEAD_ROWS = 100
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 Cells = np.ndarray[Any, Any]
 
 
 def key(name: Any) -> str:
     """A column's name without what does not tell columns apart: case, spaces, a guarding quote."""
-    text = unicodedata.normalize("NFKC", str(name)).strip()
-    if text.startswith("'") and text[1:].startswith(FORMULA_STARTS):
-        text = text[1:]
+    text = from_text(unicodedata.normalize("NFKC", str(name)).strip())
     return re.sub(r"[\s_]+", "", text).casefold()
 
 

@@ -8,6 +8,19 @@ from typing import Any
 
 from .._util.atomic import is_open_as
 
+FORMATS = {
+    "p": "{:g}",
+    "objective": "{:.9g}",
+    "gap": "{:.0e}",
+    "raw_gap": "{:.0e}",
+    "bias_error": "{:.0e}",
+    "build_seconds": "{:.3f}",
+    "solve_seconds": "{:.3f}",
+    "certified": "{:.0%}",
+    "seconds": "{:.3f}",
+    "bias": "{0[0]:.6f}, {0[1]:.6f}",
+}
+
 
 def as_json(report: Any) -> str:
     """Strict JSON: NaN becomes null, and infinity the text "inf"."""
@@ -48,3 +61,15 @@ def show(arguments: Namespace, report: dict[str, Any]) -> None:
 
 def note(message: str) -> None:
     print(f"vvsvr: {message}", file=sys.stderr)
+
+
+def print_table(arguments: Namespace, table: Any) -> None:
+    from tabulate import tabulate
+
+    cells = table.astype(object).where(table.notna(), None)
+    if arguments.json:
+        print(as_json(cells.to_dict("records")))
+        return
+    for name, column in cells.items():
+        cells[name] = column.map(FORMATS.get(str(name), "{}").format, na_action="ignore")
+    print(tabulate(cells.fillna(""), "keys", "plain", showindex=False, disable_numparse=True))

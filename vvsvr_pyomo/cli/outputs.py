@@ -32,7 +32,7 @@ def check_outputs(
         else:
             reason = own(target) if target.stat().st_size else None
         if reason:
-            raise InputError(f"{path} {reason}; choose another --out, or replace it with --force")
+            raise InputError(f"{path} {reason}; choose another name, or replace it with --force")
 
 
 def unlock(arguments: Namespace, paths: Iterable[PathLike]) -> None:
@@ -67,6 +67,16 @@ def unless_model(targets: Sequence[str] | None = None) -> Objection:
 def unless_exported(companion: Path) -> Objection:
     ours = _json_object(companion).get("format") == "vvsvr-export"
     return lambda _: None if ours else "was not written by vvsvr export"
+
+
+def unless_starting(mark: bytes, within: int = 0) -> Objection:
+    """For files that this command marks near their start."""
+
+    def objection(path: Path) -> str | None:
+        with path.open("rb") as stream:
+            return None if mark in stream.read(len(mark) + within) else "is another kind of file"
+
+    return objection
 
 
 def unless_predictions(header: Sequence[str], text: str) -> Objection:

@@ -10,9 +10,10 @@ import numpy as np
 
 from .._util.arrays import Array, as_columns
 from .._util.atomic import replacing
+from .._util.labels import as_text
 from ..errors import InputError
 from ..predictor.function import Predictor
-from .cells import FORMULA_STARTS, WORKBOOKS
+from .cells import WORKBOOKS
 from .output import as_json, note
 from .outputs import check_outputs, unless_predictions, unlock
 from .tables import read_table
@@ -43,10 +44,7 @@ def predict(arguments: Namespace) -> int:
     else:
         stream = io.StringIO()
         writer = csv.writer(stream, lineterminator="\n")
-        # The quote keeps a spreadsheet from running a name as a formula.
-        writer.writerow(
-            f"'{name}" if name.lstrip(" ").startswith(FORMULA_STARTS) else name for name in names
-        )
+        writer.writerow(map(as_text, names))
         writer.writerows(rows)
         text = stream.getvalue()
     if arguments.out:

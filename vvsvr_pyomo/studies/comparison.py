@@ -1,181 +1,170 @@
-"""`compare`: every solver on every formulation, each in a process of its own."""
+"""`compare`: solvers on formulations of problems, one row for each run."""
 
-import math
-import os
 import pickle
-import signal
-import subprocess
-import sys
-import tempfile
-from collections.abc import Iterable, Mapping
+import secrets
+from collections.abc import Generator, Iterable, Mapping
+from concurrent.futures import Executor, as_completed
 from contextlib import closing, suppress
-from pathlib import Path
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import cloudpickle
-import numpy as np
 
-from .._util.arrays import as_number
+from .._util.arrays import Array, as_count, as_number
+from .._util.atomic import PathLike
 from .._util.clock import Clock
-from ..errors import (
-    InputError,
-    LicenceLimitError,
-    SolverUnavailableError,
-    TimeLimitError,
-    UnsupportedModelError,
-    VVSVRError,
-)
+from ..errors import InputError
 from ..modeling.building import build, model_kind, recipe_of
-from ..modeling.registry import find_formulation, formulation_names
-from ..modeling.registry import formulations as registered
-from ..modeling.solvers.catalogue import capable, find_solver
-from ..problems.base import Problem
+from ..modeling.registry import Formulation, find_formulation, fitting_formulations
+from ..modeling.solvers.catalogue import capable
+from ..problems.base import Problem, check_problem
 from ..training.fitting import fit_built_in
 from ..training.settings import Settings
-from ..training.solving import solve_model
 from ..version import BUILT_IN
+from .journal import Journal
+from .runs import COLUMNS, Contender, Row, Run
+from .workers import close_idle, run_in_worker
 
 if TYPE_CHECKING:
     import pandas
 
-Row = dict[str, Any]
-NUMBERS = ["objective", "raw_gap", "bias_error", "n_support", "build_seconds", "solve_seconds"]
-COLUMNS = ["formulation", "solver", "status", *NUMBERS, "message"]
-_STATUSES: dict[type, str] = {
-    LicenceLimitError: "licence_limit",
-    SolverUnavailableError: "unavailable",
-    TimeLimitError: "time_limit",
-    UnsupportedModelError: "unsupported",
-}
-_WORKER = "from vvsvr_pyomo.studies.comparison import _work; _work()"
-
 
 def compare(
-    problem: Problem,
+    problems: Problem | Mapping[str, Problem],
     solvers: Iterable[str] | Mapping[str, Any] | None = None,
     formulations: Iterable[str] | None = None,
     *,
     time_limit: float = 60,
+    repeats: int = 1,
+    out: PathLike | None = None,
+    executor: Executor | None = None,
+    own_defaults: bool = False,
     progress: bool | None = None,
 ) -> "pandas.DataFrame":
-    """One row per formulation and solver, with each solver's own, unpolished accuracy.
+    """One row per run, with each solver's own, unpolished accuracy.
 
-    By default every installed solver runs on every formulation that it can take. A crash, a hang,
-    a licence limit or a wrong "optimal" is a row with its reason. `bias_error` is the distance of
-    the solver's own bias from the built-in solver's.
+    `solvers` are names, or map a label to options (the label is then the name) or to (name,
+    options). By default every installed solver runs on every formulation that it can take. A
+    crash, a hang, a licence limit or a wrong "optimal" is a row with its reason. `out` is a CSV
+    file that grows run by run, and from which a second call resumes. `executor` spreads the runs.
+    With `own_defaults` the solvers get none of the library's settings.
     """
     import pandas
 
-    names = _names(formulations, "formulations") or formulation_names(problem)
-    chosen = _names(solvers, "solvers")
-    options = dict(solvers) if isinstance(solvers, Mapping) else {}
-    time_limit = as_number(time_limit, "time_limit", strict=True)
-    kinds = {
-        name: find_formulation(problem.form, name).kind
-        or model_kind(model := build(problem, name), recipe_of(model))
-        for name in names
-    }
-    reference = fit_built_in(problem, Settings(tol=1e-9, clock=Clock(max(time_limit, 10))))
-    rows = []
-    with closing(Clock(progress=progress)) as clock:
-        for name, kind in kinds.items():
-            for solver in chosen or [*(found.name for found in capable(kind, "highs")), BUILT_IN]:
-                clock.report(f"{solver} on {name}")
-                row = _trial(problem, name, solver, options.get(solver), kind, time_limit)
-                error = np.abs(row.pop("bias", math.nan) - reference.bias).max()
-                rows.append({"formulation": name, "solver": solver, "bias_error": error} | row)
-    types = dict.fromkeys(NUMBERS, float) | {"n_support": "Int64"}
-    return pandas.DataFrame(rows, columns=COLUMNS).astype(types)
+    named = dict(problems) if isinstance(problems, Mapping) else {"problem": problems}
+    shared = as_number(time_limit, "time_limit", strict=True), bool(own_defaults)
+    contenders, count = _contenders(solvers), as_count(repeats, "repeats")
+    installed = cache(
+        lambda kind: _contenders([*(one.name for one in capable(kind, "highs")), BUILT_IN])
+    )
+    runs = [
+        Run(str(name), problem, formulation, contender, repeat, *shared)
+        for name, problem, formulation in _instances(named, _names(formulations, "formulations"))
+        for contender in contenders or installed(_kind(problem, formulation))
+        for repeat in range(count)
+    ]
+    headings = {run: run.heading() for run in runs}
+    journal = None if out is None else Journal(out)
+    rows = dict(journal.rows) if journal else {}
+    # A solver that was missing may have been installed since.
+    missing = [
+        run
+        for run in runs
+        if rows.get(headings[run]["key"], {}).get("status") in (None, "unavailable")
+    ]
+    with (
+        closing(Clock(progress=progress)) as clock,
+        closing(_carried_out(missing, executor)) as finished,
+    ):
+        for done, (run, row) in enumerate(finished, start=1):
+            key = headings[run]["key"]
+            if journal and rows.get(key, {}).get("status") != row["status"]:
+                journal.add(row | headings[run])
+            rows[key] = row
+            clock.report(f"{done} of {len(missing)} runs")
+    blank = {"message": "", "solver_version": "", "claimed_optimal": False}
+    listed = [blank | rows[heading["key"]] | heading for heading in headings.values()]
+    return pandas.DataFrame(listed, columns=list(COLUMNS)).astype(COLUMNS)
 
 
 def _names(given: Iterable[str] | None, argument: str) -> list[str]:
-    names = [given] if isinstance(given, str) else list(given or [])
+    names = [given] if isinstance(given, str) else list(() if given is None else given)
     if not all(isinstance(name, str) for name in names):
         raise InputError(f"{argument} must be names, which another process can look up")
-    return names
+    return list(dict.fromkeys(names))
 
 
-def _failure(error: Exception) -> Row:
-    return {"status": _STATUSES.get(type(error), "error"), "message": str(error)}
+def _contenders(solvers: Iterable[str] | Mapping[str, Any] | None) -> list[Contender]:
+    contenders = []
+    for label in _names(solvers, "solvers"):
+        match solvers[label] if isinstance(solvers, Mapping) else None:
+            case None:
+                contenders.append(Contender(label, label, {}))
+            case Mapping() as options:
+                contenders.append(Contender(label, label, dict(options)))
+            case (str(name), Mapping() | None as options):
+                contenders.append(Contender(label, name, dict(options or {})))
+            case other:
+                raise InputError(
+                    f"solvers[{label!r}] must be options or (name, options), not {other!r}"
+                )
+    return contenders
 
 
-def _trial(
-    problem: Problem, name: str, solver: str, options: Any, kind: str, time_limit: float
-) -> Row:
+def _instances(
+    problems: Mapping[Any, Problem], names: list[str]
+) -> list[tuple[Any, Problem, Formulation]]:
+    """A named formulation is left out for the problems that it does not fit, unless that is all."""
+    instances, used = [], set()
+    for label, problem in problems.items():
+        check_problem(problem)
+        found = [] if names else fitting_formulations(problem.form)
+        for name in names:
+            with suppress(InputError):
+                found.append(find_formulation(problem.form, name))
+                used.add(name)
+        instances += [(label, problem, formulation) for formulation in dict.fromkeys(found)]
+    if not problems:
+        raise InputError("problems is empty")
+    for name in (name for name in names if name not in used):
+        find_formulation(problem.form, name)  # for its error
+    return instances
+
+
+def _kind(problem: Problem, formulation: Formulation) -> str:
+    return formulation.kind or model_kind(
+        model := build(problem, formulation.name), recipe_of(model)
+    )
+
+
+def _carried_out(
+    runs: list[Run], executor: Executor | None
+) -> Generator[tuple[Run, Row], None, None]:
+    study = secrets.token_hex(8)
+
+    @cache
+    def reference(problem: Problem, time_limit: float) -> tuple[float, Array]:
+        result = fit_built_in(problem, Settings(tol=1e-9, clock=Clock(max(time_limit, 10))))
+        return result.objective, result.bias
+
+    def job(run: Run) -> bytes:
+        try:
+            return cloudpickle.dumps((run, reference(run.problem, run.time_limit)))
+        except (pickle.PicklingError, TypeError) as error:
+            raise InputError(
+                f"{run.problem_name} cannot be sent to another process: {error}"
+            ) from error
+
+    futures = {}
     try:
-        if solver != BUILT_IN:
-            find_solver(solver, kind, edited=False)
-        entry = find_formulation(problem.form, name)
-        job = cloudpickle.dumps(
-            (problem, name, None if entry.is_own else entry, solver, options, time_limit)
-        )
-    except (VVSVRError, pickle.PicklingError, AttributeError) as error:
-        return _failure(error)
-    # Starting Python and building the model come on top of the solver's own time.
-    patience = 1.2 * time_limit + 15 + 2e-5 * problem.form.Y.size * problem.form.n_rows
-    with tempfile.TemporaryDirectory(prefix="vvsvr-") as folder:
-        answer = Path(folder, "answer")
-        places = {"PYTHONPATH": os.pathsep.join(sys.path), "TMPDIR": folder, "TEMP": folder}
-        with subprocess.Popen(
-            [sys.executable, "-c", _WORKER, answer],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            env=os.environ | places,
-            start_new_session=True,
-        ) as process:
-            try:
-                log = process.communicate(job, timeout=patience)[1].decode(errors="replace")
-            except subprocess.TimeoutExpired:
-                return {
-                    "status": "time_limit",
-                    "message": f"hung, and was killed after {patience:.0f} s",
-                }
-            finally:
-                _kill_with_children(process)
-        if answer.exists():
-            return pickle.loads(answer.read_bytes())
-    last_words = log.strip().rpartition("\n")[2]
-    return {"status": "crashed", "message": f"exit code {process.returncode}. {last_words}".strip()}
-
-
-def _kill_with_children(process: subprocess.Popen[bytes]) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        if sys.platform == "win32":
-            process.kill()
-        else:
-            os.killpg(process.pid, signal.SIGKILL)
-
-
-def _work() -> None:
-    """The other process: one job from standard input, its row to the file that is named."""
-    problem, name, builder, solver, options, time_limit = pickle.load(sys.stdin.buffer)
-    if builder is not None:
-        registered.append(builder)
-    try:
-        row = _measure(problem, name, solver, options, time_limit)
-    except VVSVRError as error:
-        row = _failure(error)
-    Path(sys.argv[1]).write_bytes(pickle.dumps(row))
-
-
-def _measure(problem: Problem, name: str, solver: str, options: Any, time_limit: float) -> Row:
-    model = build(problem, name)
-    settings = Settings.checked(1e-6, False, time_limit, options)
-    result = solve_model(model, solver, settings)
-    assert result.gap is not None and result.raw_gap is not None
-    status, gap, message = result.status, max(result.gap, result.raw_gap), ""
-    if status == "time_limit":
-        message = f"stopped after {time_limit:g} s, at a gap of {gap:.1e}"
-    elif gap > settings.tol:
-        status, message = "inaccurate", f"its point has a certified gap of {gap:.1e}"
-    return {
-        "status": status,
-        "objective": result.objective,
-        "raw_gap": result.raw_gap,
-        "bias": result.bias_estimates.get("multiplier", result.bias),
-        "n_support": len(result.support),
-        "build_seconds": result.timings["build"],
-        "solve_seconds": result.timings["solve"],
-        "message": message,
-    }
+        for run in runs:
+            if executor is None:
+                yield run, run_in_worker(study, job(run), run.patience)
+            else:
+                futures[executor.submit(run_in_worker, study, job(run), run.patience)] = run
+        for future in as_completed(futures):
+            yield futures[future], future.result()
+    finally:
+        for future in futures:
+            future.cancel()
+        close_idle(study)
