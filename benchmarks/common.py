@@ -17,6 +17,9 @@ TARGETS = {
     "sarcos_test": 7,
     "scm20d": 16,
     "boston": 1,
+    "edm": 2,
+    "atp7d": 6,
+    **dict.fromkeys(("mpg", "california", "kin40k", "protein", "diamonds"), 1),
 }
 
 
@@ -39,7 +42,7 @@ def timed(*jobs, budget=3.0):
 
 def load(folder, name):
     """(X, Y), or None if the folder lacks the file."""
-    if folder is None or not (path := Path(folder, f"{name}.csv")).exists():
+    if folder is None or not (path := next(Path(folder).glob(f"{name}.csv*"), None)):
         return None
     table = np.loadtxt(path, delimiter=",", skiprows=1)
     return table[:, : -TARGETS[name]], table[:, -TARGETS[name] :]

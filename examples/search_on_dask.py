@@ -10,7 +10,7 @@ from vvsvr_pyomo.estimators import VVSVR
 if __name__ == "__main__":
     X, Y = datasets.hwang(400, noise=0.1)
     grid = {"C": [1, 10, 100], "gamma": [0.3, 1]}
-    search = GridSearchCV(VVSVR(standardize=True), grid, cv=3, n_jobs=-1)
+    search = GridSearchCV(VVSVR(), grid, cv=3, n_jobs=-1)
     local = {
         "n_workers": 2,
         "threads_per_worker": 1,

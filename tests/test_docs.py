@@ -12,6 +12,7 @@ from support import INSTALLED, ROOT, python
 
 from vvsvr_pyomo import datasets
 
+pytestmark = pytest.mark.slow
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 # The install command is run by test_package, and these tests are the test command.
@@ -30,6 +31,7 @@ EXAMPLES = {
     "solve_elsewhere": "16 of 50 rows",
     "solver_tour": "highs   3.408769574",
     "support_budget": "max_support",
+    "tube": "of 50 rows are support vectors",
 }
 
 

@@ -15,6 +15,7 @@ import vvsvr_pyomo as vv
 from vvsvr_pyomo.modeling.files import companion
 from vvsvr_pyomo.predictor import file as predictor_file
 
+pytestmark = pytest.mark.slow
 ODD_VALUES = [None, -1, 0, 10**9, 10**400, 1e300, "x", [], [[]], {}, True, [10**7], float("nan")]
 ODD_WORDS = [b"", b"nan", b"-1", b"99999999999", b"1e999", b"\xff", b"\n", b"<", b"0", b"7.5"]
 

@@ -10,6 +10,8 @@ from support import ROOT, python
 
 import vvsvr_pyomo as vv
 
+pytestmark = pytest.mark.slow
+
 
 def loaded_after(code):
     return set(python(f"import sys\n{code}\nprint(*sys.modules)").split())
@@ -74,3 +76,12 @@ def test_a_wheel_runs_in_a_new_environment_without_ipopt_or_extras(tmp_path):
         "m.json",
         **bare,
     )
+    edited = (
+        "import pyomo.environ as pyo, vvsvr_pyomo as vv\n"
+        "from vvsvr_pyomo.datasets import example_1\n"
+        "model = vv.build(example_1(), 'primal', at=[2.0])\n"
+        "model.cap = pyo.Constraint(expr=model.prediction[0, 1] <= 0.5)\n"
+        "for result in vv.solve(model), vv.fit(example_1(), 'highs'):\n"
+        "    print(result.solver, result.status)"
+    )
+    assert run("python", "-c", edited, **bare) == "clarabel optimal\nhighs optimal\n"

@@ -1,3 +1,3 @@
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 BUILT_IN = "vvsvr"  # the name of the built-in solver

@@ -14,7 +14,10 @@ from threadpoolctl import threadpool_info
 
 import vvsvr_pyomo as vv
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="these tests send POSIX signals")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(os.name != "posix", reason="these tests send POSIX signals"),
+]
 
 
 @pytest.fixture
@@ -133,7 +136,6 @@ def test_fits_in_parallel_threads():
     assert (sys.stdout, threadpool_info()) == before
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("solver", ["scip", "gurobi", "cplex", "highs"])
 def test_ctrl_c_inside_a_solver_ends_the_call(solver):
     """The model gets a market-split problem, which no solver finishes in minutes."""

@@ -24,6 +24,7 @@ def test_the_built_in_solver_is_right(name):
     assert len(result.support) == case.get("n_support", len(result.support))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("solver", ["ipopt", "highs", "cplex", "gurobi"])
 @pytest.mark.parametrize("name", CASES)
 def test_no_solver_is_ever_optimal_and_wrong(name, solver):
@@ -51,3 +52,9 @@ def test_no_solver_is_ever_optimal_and_wrong(name, solver):
                     <= result.objective * (1 + 2e-6)
                 )
     assert answered or refused == len(runs) or "beyond-double" in name
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [name for name in CASES if "beyond-double" not in name])
+def test_highs_certifies_every_ordinary_case(name):
+    assert_optimal(vv.fit(case_problem(CASES[name]), "highs"), CASES[name]["objective"])
