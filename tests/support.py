@@ -79,6 +79,8 @@ def random_problem(seed, most_rows=60):
         "kernel": kernels[random.integers(4)],
         "standardize": random.random() < 0.3,
     }
+    if seed % 3 == 0 and shared["kernel"] is kernels[1]:
+        shared["kernel"] = vv.RBF(kernels[1].gamma * 3.0 ** -np.arange(inputs))
     if random.random() < 0.3:
         shared["sample_weight"] = np.append(1, random.choice([0, 0.5, 1, 3], rows - 1))
     if kind == "vector":

@@ -12,7 +12,7 @@ import vvsvr_pyomo as vv
 
 def gram(kernel, X):
     if isinstance(kernel, vv.RBF):
-        return rbf_kernel(X, gamma=kernel.gamma)
+        return rbf_kernel(X * np.sqrt(kernel.gamma), gamma=1)
     if isinstance(kernel, vv.Polynomial):
         return polynomial_kernel(X, degree=kernel.degree, gamma=kernel.gamma, coef0=kernel.coef0)
     return linear_kernel(X)

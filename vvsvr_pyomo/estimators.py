@@ -7,6 +7,7 @@ import numpy as np
 
 from ._util.arrays import Array, densified
 from ._util.labels import as_points, as_table, column_names, in_order, row_index, shared_index
+from ._util.levels import expanded, levels_of
 from ._util.memory import within_memory
 from .kernels import Precomputed
 from .kernels.names import named_kernel
@@ -33,7 +34,7 @@ class _Regressor(RegressorMixin, BaseEstimator):
     C: float = 1.0
     epsilon: float = 0.1
     kernel: Any = "rbf"
-    gamma: float | str | None = None
+    gamma: Any = None
     degree: int = 3
     coef0: float = 1.0
     standardize: bool = True
@@ -49,6 +50,8 @@ class _Regressor(RegressorMixin, BaseEstimator):
         """
         X, y = as_table(X), as_table(y)
         _check_rows(X=X, y=y, sample_weight=sample_weight)
+        given, levels = X, levels_of(X)
+        X = expanded(X, levels)
         names = column_names(X), column_names(y)
         if y is None:
             raise ValueError(
@@ -61,7 +64,7 @@ class _Regressor(RegressorMixin, BaseEstimator):
         )
         X, own = densified(X), self.get_params(deep=False)
         kernel, gamma, *shape = (own.pop(name) for name in ("kernel", "gamma", "degree", "coef0"))
-        if gamma == "auto" or (gamma, kernel) == ("scale", "poly"):
+        if isinstance(gamma, str) and (gamma == "auto" or (gamma, kernel) == ("scale", "poly")):
             plain = gamma == "auto" or own["standardize"]
             gamma = 1 / (X.shape[1] if plain else np.nanvar(X, axis=0).sum() or 1)
         control = {
@@ -74,8 +77,10 @@ class _Regressor(RegressorMixin, BaseEstimator):
             sample_weight=sample_weight,
             input_names=names[0],
             output_names=names[1],
+            levels=levels,
             **own,
         )
+        validate_data(self, given, skip_check_array=True)
         result = self.result_ = fit(problem, **control, progress=False)
         predictor = self.predictor_ = result.predictor
         self.support_, self.support_vectors_ = result.support, problem.X[result.support]
@@ -89,7 +94,9 @@ class _Regressor(RegressorMixin, BaseEstimator):
     def kernel_(self, X: Any, support_vectors: Any) -> Array:
         """The fitted kernel between rows in the user's units, its standardisation included."""
         predictor, scaling = self.predictor_, self.predictor_.input_scaling
-        points = as_points(densified(X), "X", predictor.n_inputs, predictor.input_names)
+        points = as_points(
+            densified(X), "X", predictor.n_inputs, predictor.input_names, predictor.levels
+        )
         if not predictor.kernel.takes_points:
             return predictor.kernel(points, predictor.centers)
         # With a linear kernel the inputs' shift is in `intercept_`, which then serves `coef_` too.
@@ -106,8 +113,11 @@ class _Regressor(RegressorMixin, BaseEstimator):
     def predict(self, X: Any) -> Array:
         check_is_fitted(self)
         X = as_table(X)
-        points = densified(validate_data(self, X, reset=False, accept_sparse=True))
-        return self.predictor_.predict(X if hasattr(X, "columns") else points)
+        has_levels = bool(self.predictor_.levels)
+        points = validate_data(
+            self, X, reset=False, skip_check_array=has_levels, accept_sparse=True
+        )
+        return self.predictor_.predict(X if hasattr(X, "columns") else densified(points))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R2, with labelled rows and targets matched as in `fit`."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..errors import InputError
 from .arrays import Array, as_array, as_columns
+from .levels import Levels, expanded
 
 Names = tuple[str, ...]
 
@@ -101,8 +102,17 @@ def in_order(values: Any, name: str, width: int, names: Names | None) -> Any:
     return table
 
 
-def as_points(values: Any, name: str, width: int, names: Names | None) -> Array:
+def as_points(
+    values: Any, name: str, width: int, names: Names | None, levels: Levels | None = None
+) -> Array:
     """Rows of `width` numbers, from an array or from a table with these `names`."""
+    if levels:
+        values = as_table(values)
+        is_row = _is_series(values) and levels.keys() <= set(values.index)
+        values = expanded(
+            values.to_frame().T if is_row else values.to_frame() if _is_series(values) else values,
+            levels,
+        )
     points = as_array(in_order(values, name, width, names), name, allow_empty=True)
     if points.ndim == 1 and width > 1 and len(points) == width:
         raise InputError(f"{name} is one-dimensional; for one row of {width} inputs pass [row]")

@@ -11,6 +11,7 @@ from pyomo.environ import units
 
 from .._util.arrays import LARGEST_VALUE, as_number
 from .._util.labels import label_order
+from .._util.levels import indicators, level_name
 from ..errors import InputError
 from ..modeling.expressions import Expr
 from ..predictor.function import Predictor
@@ -29,6 +30,20 @@ def ordered_inputs(predictor: Predictor, inputs: Any) -> list[Expr]:
         raise InputError(
             f"inputs has the keys {list(inputs)}, which the predictor lacks; pass a list"
         )
+    if predictor.levels and hasattr(inputs, "keys"):
+        inputs = dict(inputs.items())
+        for column, own in predictor.levels.items():
+            if isinstance(inputs.get(column), str):
+                inputs |= {
+                    name: x[0] for name, x in indicators(column, [inputs[column]], own).items()
+                }
+            elif hasattr(inputs.get(column), "keys"):  # a binary for each level
+                order = label_order(
+                    keys := list(inputs[column].keys()), len(own), own, f"inputs[{column!r}]"
+                )
+                inputs |= {
+                    level_name(column, one): inputs[column][keys[k]] for one, k in zip(own, order)
+                }
     if hasattr(inputs, "is_indexed") and not inputs.is_indexed():
         given = [inputs]
     elif hasattr(inputs, "keys"):

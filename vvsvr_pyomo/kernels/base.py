@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._util.arrays import Array, Interval, as_columns
+from .._util.arrays import Array, Indices, Interval, as_columns
 from .._util.clock import check_deadline
 from .._util.threads import one_blas_thread, worker_count
 from ..errors import InputError
@@ -47,8 +47,20 @@ class Kernel:
         """Bounds on k(x, center) over the box, for each center; None if none are known."""
         return None
 
-    def with_spread(self, total_variance: Callable[[], float]) -> "Kernel":
-        """The kernel with any width that was left open set from the inputs' summed variances."""
+    def gradient(self, points: Array, centers: Array, coef: Array) -> Array:
+        """Of `expand`, by point, output and input. By default from central differences."""
+        steps = np.diag(1e-5 * np.where(np.ptp(centers, axis=0) > 0, np.ptp(centers, axis=0), 1))
+        ends = [
+            [self.expand(points + sign * step, centers, coef) for sign in (1, -1)] for step in steps
+        ]
+        return np.stack([up - down for up, down in ends], axis=2) / (2 * steps.diagonal())
+
+    def for_inputs(self, count: int, total_variance: Callable[[], float]) -> "Kernel":
+        """The kernel for this many inputs, with any width that was left open set from them."""
+        return self
+
+    def reordered(self, order: Indices) -> "Kernel":
+        """The same kernel of the inputs in this order."""
         return self
 
     def against(self, centers: Array) -> Evaluator:

@@ -1,5 +1,7 @@
 """The library's own kernels by name: in files, and as scikit-learn calls them."""
 
+from typing import Any
+
 from .._util.arrays import as_number, check_choice
 from .._util.documents import Content
 from ..errors import InputError
@@ -23,7 +25,7 @@ def read_kernel(content: Content) -> Kernel:
     return kernel
 
 
-def named_kernel(name: str, gamma: float | str | None, degree: int, coef0: float) -> Kernel:
+def named_kernel(name: str, gamma: Any, degree: int, coef0: float) -> Kernel:
     """A kernel by scikit-learn's name for it. Without `gamma`, each has its own default."""
     check_choice(name, "kernel", ("rbf", "poly", "linear", "precomputed"))
     if name == "rbf":

@@ -29,6 +29,9 @@ class Linear(Kernel):
     def expand(self, points: Array, centers: Array, coef: Array) -> Array:
         return points @ (centers.T @ coef)
 
+    def gradient(self, points: Array, centers: Array, coef: Array) -> Array:
+        return np.tile(coef.T @ centers, (len(points), 1, 1))
+
 
 @dataclass(frozen=True)
 class Polynomial(Kernel):
@@ -62,6 +65,15 @@ class Polynomial(Kernel):
 
     def feature_count(self, inputs: int) -> float:
         return math.comb(inputs + self.degree, self.degree)
+
+    def gradient(self, points: Array, centers: Array, coef: Array) -> Array:
+        moments = self.degree * self.gamma * coef[:, :, None] * centers[:, None]
+        if self.degree == 1:
+            return np.tile(moments.sum(axis=0), (len(points), 1, 1))
+        lower = Polynomial(self.degree - 1, self.gamma, self.coef0)
+        return lower.expand(points, centers, moments.reshape(len(coef), -1)).reshape(
+            -1, *moments.shape[1:]
+        )
 
     def expression(self, x: Sequence[Any], center: Sequence[float], functions: Any) -> Any:
         return (sum(self.gamma * c * a for a, c in zip(x, center)) + self.coef0) ** self.degree

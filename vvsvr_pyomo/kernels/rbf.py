@@ -6,49 +6,67 @@ from typing import Any
 
 import numpy as np
 
-from .._util.arrays import Array, Interval, as_number, squared_norms
+from .._util.arrays import Array, Indices, Interval, as_array, as_number, squared_norms
 from ..errors import InputError
 from .base import Evaluator, Kernel
+
+# Exponents beyond which the expanded square cancels its digits, and values become subnormal.
+FAR_POINT, FAR_CENTER, NEGLIGIBLE = 16, 100, 230
 
 
 @dataclass(frozen=True)
 class RBF(Kernel):
-    """k(x, z) = exp(-gamma |x - z|^2). "scale" is 1 / (the sum of the inputs' variances)."""
+    """k(x, z) = exp(-sum_k gamma_k (x_k - z_k)^2)
 
-    gamma: float | str = "scale"
+    `gamma` is one number, or one per input. "scale" is 1 / (the sum of the inputs' variances).
+    """
+
+    gamma: Any = "scale"
     semidefinite = thread_safe = nonnegative = True
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.gamma, str) and self.gamma == "scale"):
+        if hasattr(self.gamma, "keys"):
+            raise InputError("gamma must be a number, or a list in the order of the inputs")
+        if np.ndim(self.gamma):
+            widths = as_array(self.gamma, "gamma")
+            if widths.ndim != 1 or widths.min() < 0:
+                raise InputError("gamma must be a number, or one that is at least 0 for each input")
+            object.__setattr__(self, "gamma", tuple(widths.tolist()))
+        elif not (isinstance(self.gamma, str) and self.gamma == "scale"):
             object.__setattr__(self, "gamma", as_number(self.gamma, "gamma", strict=True))
 
-    def against(self, centers: Array) -> Evaluator:
+    def gammas(self, inputs: int) -> Array:
+        """One for each input."""
         if isinstance(self.gamma, str):
             raise InputError('gamma="scale" has no value outside a problem; use problem.kernel')
-        gamma, width = self.gamma, centers.shape[1]
+        if np.ndim(self.gamma) and len(self.gamma) != inputs:
+            raise InputError(f"gamma has {len(self.gamma)} entries, and there are {inputs} inputs")
+        return np.full(inputs, self.gamma)
+
+    def against(self, centers: Array) -> Evaluator:
+        width = centers.shape[1]
+        roots = np.sqrt(self.gammas(width))
         origin = np.full(len(centers), 1 / max(len(centers), 1)) @ centers
         right = np.ones((width + 2, len(centers)))
-        right[:width] = (centers - origin).T
-        right[width] = -gamma * np.einsum("ij,ij->j", right[:width], right[:width])
-        right[:width] *= 2 * gamma
-        has_far_centers = right[width].min(initial=0) < -100
+        right[:width] = ((centers - origin) * roots).T
+        right[width] = -np.einsum("ij,ij->j", right[:width], right[:width])
+        right[:width] *= 2
+        has_far_centers = right[width].min(initial=0) < -FAR_CENTER
 
         def evaluate(points: Array) -> Array:
-            shifted = points - origin
-            reach = gamma * squared_norms(shifted)
+            shifted = (points - origin) * roots
+            reach = squared_norms(shifted)
             left = np.ones((len(points), width + 2))
             left[:, :width] = shifted
             left[:, -1] = -reach
             exponent = left @ right
-            far = reach > 16
+            far = reach > FAR_POINT
             if has_far_points := far.any():
-                # Many widths from the origin, the expanded square would cancel its digits.
                 from scipy.spatial.distance import cdist
 
-                exponent[far] = -gamma * cdist(points[far], centers, "sqeuclidean")
+                exponent[far] = -cdist(points[far], centers, "sqeuclidean", w=roots**2)
             if has_far_points or has_far_centers:
-                # Subnormal values slow every later product down.
-                exponent[exponent < -230] = -np.inf
+                exponent[exponent < -NEGLIGIBLE] = -np.inf  # they slow every later product down
             return np.exp(exponent, out=exponent)
 
         return evaluate
@@ -56,11 +74,31 @@ class RBF(Kernel):
     def diagonal(self, points: Array) -> Array:
         return np.ones(len(points))
 
-    def with_spread(self, total_variance: Callable[[], float]) -> Kernel:
-        return RBF(1 / (total_variance() or 1.0)) if self.gamma == "scale" else self
+    def for_inputs(self, count: int, total_variance: Callable[[], float]) -> Kernel:
+        kernel = RBF(1 / (total_variance() or 1.0)) if self.gamma == "scale" else self
+        kernel.gammas(count)
+        return kernel
+
+    def reordered(self, order: Indices) -> Kernel:
+        return RBF(self.gammas(len(order))[order]) if np.ndim(self.gamma) else self
+
+    def gradient(self, points: Array, centers: Array, coef: Array) -> Array:
+        origin = centers.mean(axis=0)
+        moments = (
+            coef[:, :, None] * np.column_stack([centers - origin, np.ones(len(coef))])[:, None]
+        )
+        sums = self.expand(points, centers, moments.reshape(len(coef), -1)).reshape(
+            -1, *moments.shape[1:]
+        )
+        return (
+            2
+            * self.gammas(len(origin))
+            * (sums[..., :-1] - sums[..., -1:] * (points - origin)[:, None])
+        )
 
     def expression(self, x: Sequence[Any], center: Sequence[float], functions: Any) -> Any:
-        return functions.exp(-float(self.gamma) * sum((a - c) ** 2 for a, c in zip(x, center)))
+        terms = zip(self.gammas(len(x)).tolist(), x, center)
+        return functions.exp(sum(-gamma * (a - c) ** 2 for gamma, a, c in terms if gamma))
 
     def value_range(self, centers: Array, box: Interval | None) -> Interval | None:
         return np.zeros(len(centers)), np.ones(len(centers))

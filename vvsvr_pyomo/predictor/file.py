@@ -8,6 +8,7 @@ from .._util.arrays import Array
 from .._util.atomic import PathLike, replacing
 from .._util.documents import Content, Format, read_array
 from .._util.labels import as_names
+from .._util.levels import as_levels, level_name
 from ..errors import InputError
 from ..kernels.names import kernel_content, read_kernel
 from .domain import Domain
@@ -54,17 +55,24 @@ def load_predictor(path: PathLike) -> Predictor:
         if not inputs or not outputs or content["flat"] not in (False, outputs == 1):
             raise ValueError("its numbers of inputs and outputs are impossible")
         scaling, domain = _scaling(content["input_scaling"], inputs), content["domain"]
+        levels, names = (
+            as_levels(content.get("levels")),
+            as_names(content["input_names"], inputs, "X"),
+        )
+        if any(level_name(c, one) not in (names or ()) for c, own in levels.items() for one in own):
+            raise ValueError("a level is not among its inputs")
         return Predictor(
-            kernel,
+            kernel.for_inputs(inputs, float),
             centers,
             read_array(content, "coef", len(centers), outputs),
             bias,
             scaling,
             _scaling(content["output_scaling"], outputs),
-            as_names(content["input_names"], inputs, "X"),
+            names,
             as_names(content["output_names"], outputs, "Y"),
             bool(content["flat"]),
             None if domain is None else _domain(domain, scaling.to_user(centers), outputs),
+            levels,
         )
 
 

@@ -1,12 +1,16 @@
 """The fitted function, in NumPy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
 
 from .._util.arrays import Array
 from .._util.atomic import PathLike
 from .._util.labels import Names, as_points
+from .._util.levels import Levels
 from .._util.memory import within_memory
+from ..errors import InputError
 from ..kernels import Kernel
 from .domain import Domain
 from .scaling import Scaling
@@ -29,6 +33,7 @@ class Predictor:
     output_names: Names | None = None
     flat: bool = False  # trained on a 1-D Y, so predictions are 1-D
     domain: Domain | None = None
+    levels: Levels = field(default_factory=dict)  # each level is an input named "column=level"
 
     @property
     def n_inputs(self) -> int:
@@ -41,11 +46,29 @@ class Predictor:
     @within_memory()
     def predict(self, X: Any) -> Array:
         """Predictions, one row per row of `X`. Labelled columns are matched by label."""
-        points = self.input_scaling.to_standard(as_points(X, "X", self.n_inputs, self.input_names))
-        values = self.kernel.expand(points, self.centers, self.coef)
+        values = self.kernel.expand(self.standard_points(X), self.centers, self.coef)
         values += self.bias
         values = self.output_scaling.to_user(values)
         return values[:, 0] if self.flat else values
+
+    @within_memory()
+    def gradient(self, X: Any) -> Array:
+        """d output / d input in the user's units, by row, output and input.
+
+        As in `predict`, a predictor of a 1-D Y leaves out the axis of the outputs.
+        """
+        if not self.kernel.takes_points:
+            raise InputError("gradient needs the kernel at new points, which Precomputed() lacks")
+        points = self.standard_points(X)
+        slopes: Array = np.zeros((len(points), self.n_outputs, self.n_inputs))
+        if len(self.centers):
+            slopes = self.kernel.gradient(points, self.centers, self.coef)
+        slopes *= self.output_scaling.scale[:, None] / self.input_scaling.scale
+        return slopes[:, 0] if self.flat else slopes
+
+    def standard_points(self, X: Any) -> Array:
+        points = as_points(X, "X", self.n_inputs, self.input_names, self.levels)
+        return self.input_scaling.to_standard(points)
 
     def save(self, path: PathLike, *, training_rows: bool = False) -> None:
         """Write it as JSON, exact to the last bit.

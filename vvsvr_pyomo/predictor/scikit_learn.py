@@ -42,7 +42,7 @@ class _Columns:
 def imported_predictor(fitted: Any, X: Any) -> Predictor:
     predictor = _predictor(fitted, column_names(as_table(X)))
     if X is not None and predictor.kernel.takes_points:
-        points = as_points(X, "X", predictor.n_inputs, predictor.input_names)
+        points = as_points(X, "X", predictor.n_inputs, predictor.input_names, predictor.levels)
         rows: Indices | None = np.arange(len(points))
     elif predictor.domain is not None:
         points, rows = predictor.domain.inputs, predictor.domain.rows
@@ -73,7 +73,7 @@ def _predictor(model: Any, names: Names | None) -> Predictor:
         scaling = _columns(model.transformer_, inner.n_outputs).scaling.then(inner.output_scaling)
         return replace(inner, output_scaling=scaling, flat=model._training_dim == 1)
     if isinstance(own := getattr(model, "predictor_", None), Predictor):
-        return replace(own, input_names=names)
+        return own if own.levels else replace(own, input_names=names)
     if isinstance(model, SVR | NuSVR | LinearSVR):
         return _machine(model, names)
     raise InputError(f"fitted must be {ACCEPTED}; not {type(model).__name__}")
@@ -176,6 +176,7 @@ def _behind(front: Pipeline, predictor: Predictor, names: Names | None) -> Predi
     domain = predictor.domain
     return replace(
         predictor,
+        kernel=predictor.kernel.reordered(order),
         centers=predictor.centers[:, order] if predictor.kernel.takes_points else predictor.centers,
         input_scaling=_picked(columns.scaling.then(predictor.input_scaling), order),
         input_names=names and tuple(names[place] for place in used),

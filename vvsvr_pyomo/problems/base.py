@@ -26,6 +26,7 @@ from .._util.labels import (
     row_index,
     shared_index,
 )
+from .._util.levels import as_levels, expanded, level_name, levels_of
 from .._util.memory import within_memory
 from ..errors import InputError, TooLargeError
 from ..kernels import RBF
@@ -59,6 +60,7 @@ class Problem(ABC):
     standardize: bool = False
     input_names: Names | None = None
     output_names: Names | None = None
+    levels: Any = None
     _plain_scaling: bool = False  # as the models in export files of version 1 were scaled
     input_scaling: Scaling = field(init=False)
     output_scaling: Scaling = field(init=False)
@@ -101,6 +103,8 @@ class Problem(ABC):
     def _check_data(self) -> None:
         given = {name: as_table(getattr(self, name)) for name in ("X", "Y", "sample_weight")}
         index = shared_index({name: row_index(table) for name, table in given.items()})
+        self._set(levels=levels_of(given["X"]) | as_levels(self.levels))
+        given["X"] = expanded(given["X"], self.levels)
         weights = None if self.sample_weight is None else _as_weights(given["sample_weight"])
         unused = None if weights is None else weights == 0
         names = {}
@@ -124,6 +128,9 @@ class Problem(ABC):
             sample_weight=weights,
             _index=index,
         )
+        for column, own in self.levels.items():
+            if not {level_name(column, one) for one in own} <= set(self.input_names or ()):
+                raise InputError(f"levels names {column!r}, which is not a column of X")
 
     def _input_scaling(self, X: Array, weights: Array) -> Scaling:
         if (
@@ -151,7 +158,9 @@ class Problem(ABC):
         )
 
     def _kernel_gram(self, points: Array, weights: Array) -> Gram:
-        kernel = self.kernel.with_spread(lambda: float((moments(points, weights)[1] ** 2).sum()))
+        kernel = self.kernel.for_inputs(
+            points.shape[1], lambda: float((moments(points, weights)[1] ** 2).sum())
+        )
         self._set(kernel=kernel)
         gram = KernelGram(kernel, points)
         if not kernel.semidefinite:
@@ -188,6 +197,16 @@ class Problem(ABC):
         tables = {
             key: as_table(changes[key]) for key in (*NAMES, "sample_weight") if key in changes
         }
+        if "X" in tables and hasattr(tables["X"], "columns"):
+            own = {
+                c: v
+                for c, v in self.levels.items()
+                if {c, level_name(c, v[0])} & {*map(str, tables["X"].columns)}
+            }
+            levels = changes["levels"] = levels_of(tables["X"]) | as_levels(
+                changes.get("levels", own)
+            )
+            tables["X"] = expanded(tables["X"], levels)
         for data, key in NAMES.items():
             if given := column_names(tables.get(data)):
                 changes.setdefault(key, given)
@@ -207,7 +226,7 @@ class Problem(ABC):
 
     def standard_points(self, points: Any, name: str) -> Array:
         """The user's input points, checked, in standard units."""
-        checked = as_points(points, name, self.X.shape[1], self.input_names)
+        checked = as_points(points, name, self.X.shape[1], self.input_names, self.levels)
         return self.input_scaling.to_standard(checked)
 
     def predictor(self, coef: Array, bias: Array, extra: Array | None = None) -> Predictor:
@@ -231,6 +250,7 @@ class Problem(ABC):
             self.output_names,
             flat=self.Y.ndim == 1,
             domain=domain,
+            levels=self.levels,
         )
 
     def __repr__(self) -> str:

@@ -80,7 +80,11 @@ class Companion:
         used, weights = problem.form.labels, problem.sample_weight
         arguments = {name: "inf" if x == math.inf else x for name, x in problem.parameters.items()}
         arguments |= {"input_names": problem.input_names, "output_names": problem.output_names}
-        arguments |= {"Y": problem.Y[used], "standardize": bool(problem.standardize)}
+        arguments |= {
+            "Y": problem.Y[used],
+            "standardize": bool(problem.standardize),
+            "levels": problem.levels,
+        }
         arguments["X"] = problem.X[used if problem.kernel.takes_points else np.ix_(used, used)]
         return cls(
             problem=next(name for name, kind in PROBLEMS.items() if isinstance(problem, kind)),

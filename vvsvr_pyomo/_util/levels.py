@@ -1,0 +1,65 @@
+"""Inputs that are one of a few levels, such as a material. Each level is a column of 0 and 1."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+
+Levels = dict[str, tuple[str, ...]]
+
+
+def level_name(column: str, level: str) -> str:
+    return f"{column}={level}"
+
+
+def as_levels(given: Mapping[Any, Any] | None) -> Levels:
+    levels = {str(column): tuple(map(str, own)) for column, own in (given or {}).items()}
+    for column, own in levels.items():
+        if not own or len(set(own)) < len(own):
+            raise InputError(f"the levels of {column!r} must be distinct, and at least one")
+    return levels
+
+
+def levels_of(table: Any) -> Levels:
+    """Those that occur in a DataFrame's columns of the dtype "category"."""
+    columns = table.items() if hasattr(table, "columns") else ()
+    return {
+        str(name): tuple(sorted(map(str, column.dropna().unique())))
+        for name, column in columns
+        if column.dtype.name == "category" and column.dtype.categories.dtype.kind not in "biuf"
+    }
+
+
+def indicators(column: str, cells: Any, levels: tuple[str, ...]) -> dict[str, Any]:
+    """By the name of each level's column. A missing value stays one."""
+    import pandas
+
+    texts, missing = np.array(list(map(str, cells)), dtype=object), np.asarray(pandas.isna(cells))
+    for row in np.flatnonzero(~np.isin(texts, levels) & ~missing)[:1]:
+        raise InputError(
+            f"{column} has the unseen level {texts[row]!r}; it was fitted on {list(levels)}"
+        )
+    return {level_name(column, one): np.where(missing, np.nan, texts == one) for one in levels}
+
+
+def expanded(table: Any, levels: Levels) -> Any:
+    """The DataFrame with each column of levels replaced, in its place, by their indicators."""
+    if not levels.keys() & set(map(str, getattr(table, "columns", ()))):
+        return table
+    import pandas
+
+    parts = [
+        pandas.DataFrame(indicators(str(name), cells, levels[str(name)]), table.index)
+        if str(name) in levels
+        else cells
+        for name, cells in table.items()
+    ]
+    return pandas.concat(parts, axis=1)
+
+
+def source_columns(names: tuple[str, ...], levels: Levels) -> list[str]:
+    """For each input, the user's column that it comes from."""
+    owners = {level_name(column, one): column for column, own in levels.items() for one in own}
+    return [owners.get(name, name) for name in names]
