@@ -32,5 +32,6 @@ from .training.reading import read_solution as read_solution
 from .training.result import Result as Result
 from .training.solving import extract as extract
 from .training.solving import solve as solve
-from .training.tuning import tune as tune
+from .training.tuning.parameters import tune as tune
+from .training.validation import cross_validate as cross_validate
 from .version import __version__ as __version__

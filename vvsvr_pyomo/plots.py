@@ -14,6 +14,7 @@ from .problems import VVSVRProblem
 from .problems.norms import row_norms
 from .studies.summary import time_ratios
 from .training.result import Result
+from .training.validation import CrossValidation
 
 try:
     from matplotlib.axes import Axes
@@ -87,7 +88,7 @@ def _scatter_in_ball(axes: Axes, points: Array, states: Array, p: float, radius:
     axes.set_aspect("equal", adjustable="datalim")
 
 
-def _output_names(result: Result) -> list[str]:
+def _output_names(result: Result | CrossValidation) -> list[str]:
     numbered = [f"y{j + 1}" for j in range(result.problem.n_outputs)]
     return [_plain(name) for name in result.problem.output_names or numbered]
 
@@ -138,6 +139,24 @@ def error_against_support(series: Mapping[str, Sequence[Result]], X: Any, Y: Any
 def _mean_squared_error(predictor: Predictor, X: Any, Y: Any) -> float:
     targets = as_points(Y, "Y", predictor.n_outputs, predictor.output_names)
     return float(np.mean((as_columns(predictor.predict(X)) - targets) ** 2))
+
+
+def parity(validation: CrossValidation, coverage: float = 0.9) -> Figure:
+    """Held-out predictions against their targets, with the margin, in a panel for each output."""
+    Y, margins = as_columns(validation.problem.Y), validation.margin(coverage)
+    columns = math.ceil(math.sqrt(len(margins)))
+    rows = math.ceil(len(margins) / columns)
+    figure = Figure(figsize=(3.8 * columns, 3.6 * rows), layout="constrained")
+    predicted, outliers = Y - validation.errors, validation.outliers
+    for j, (name, r2) in enumerate(zip(_output_names(validation), validation.scores["r2"])):
+        axes, ends = figure.add_subplot(rows, columns, j + 1), np.nanpercentile(Y[:, j], [0, 100])
+        axes.fill_between(ends, ends - margins[j], ends + margins[j], alpha=0.2)
+        axes.plot(ends, ends, linewidth=1)
+        axes.plot(Y[:, j], predicted[:, j], "k.", markersize=4)
+        axes.plot(Y[outliers, j], predicted[outliers, j], "ro", fillstyle="none")
+        title = f"R2 {r2:.3f}, {coverage:.0%} within {margins[j]:.3g}"
+        axes.set(title=title, xlabel=name, ylabel="held-out prediction")
+    return figure
 
 
 def solver_comparison(table: "pandas.DataFrame") -> Figure:

@@ -63,3 +63,27 @@ def test_what_is_to_be_kept_stays():
     assert vv.tune(vv.VVSVRProblem(X, Y, kernel=vv.Linear())).kernel == vv.Linear()
     with pytest.raises(ValueError, match="keep may name"):
         vv.tune(tuned, keep=["p"])
+
+
+@pytest.mark.parametrize("noise", [0, 1])
+def test_idle_inputs_get_no_say(noise):
+    inputs, y = make_friedman1(1300, n_features=12, noise=noise, random_state=1)
+    tuned = vv.tune(vv.VVSVRProblem(inputs[:300], y[:300], standardize=True))
+    result = vv.fit(tuned)
+    assert result.status == "optimal" and max(tuned.kernel.gamma[5:]) < 0.1 * tuned.kernel.gamma[0]
+    assert 1 - r2_score(y[300:], result.predict(inputs[300:])) < (0.06 if noise else 1e-4)
+
+
+def test_one_width_is_kept_where_it_predicts_as_well():
+    inputs = np.random.default_rng(0).normal(size=(200, 4))
+    y = np.exp(-(inputs**2).sum(axis=1) / 4) + np.random.default_rng(1).normal(0, 0.05, 200)
+    assert np.ndim(vv.tune(vv.VVSVRProblem(inputs, y)).kernel.gamma) == 0
+
+
+@pytest.mark.slow
+def test_the_order_of_the_rows_is_no_matter():
+    inputs, targets = datasets.hwang(1500, noise=0.2)
+    one, other = (
+        vv.tune(vv.VVSVRProblem(inputs[::k], targets[::k], standardize=True)) for k in (1, -1)
+    )
+    assert (one.C, one.epsilon) == pytest.approx((other.C, other.epsilon), rel=1e-6)

@@ -1,0 +1,1 @@
+"""`tune`: the kernel's widths, C, epsilon and D from the data."""
