@@ -77,7 +77,16 @@ def test_a_file_as_people_save_it_gives_the_clean_result(variant, run, tmp_path)
         (CLEAN + "1,1_0,2,3\n", "'1_0' is text"),
         (CLEAN + "1,0,5,2,3\n", "row 62 has more cells"),
         (GERMAN + "1;0.25;2;3\n", "decimal mark differs"),
-        (FRAME.assign(site="north").to_csv(index=False), "row 2, column 'site': 'north' is text"),
+        (
+            FRAME.assign(note=FRAME.x2.map("at {}".format)).to_csv(index=False),
+            "'note' is free text",
+        ),
+        (FRAME.assign(day="2026-03-01").to_csv(index=False), "'day' holds dates"),
+        (FRAME.assign(share="5%").to_csv(index=False), "'share' holds numbers with a unit"),
+        (
+            FRAME.assign(site=["north"] * 59 + [""]).to_csv(index=False),
+            "row 61, column 'site': missing",
+        ),
         ('a,Y1,Y2\n"1,234",1,2\n5,3,4\n', "'1,234' is ambiguous"),
         ("a;Y1;Y2\n1.234;1;2\n5;3;4\n", "'1.234' is ambiguous"),
         ("a,Y1,Y1,Y2\n1,2,3,4\n", "2 columns named 'Y1'"),
@@ -253,3 +262,25 @@ def test_the_suite_as_a_library_of_files(run, tmp_path):
         assert solve_file("highs", tmp_path / "library" / name)[1] == pytest.approx(
             optima["objective"][0]
         )
+
+
+def test_levels_groups_margins_and_importance(run):
+    steel = np.arange(60) % 2 == 0
+    table = FRAME.assign(
+        material=np.where(steel, "Steel", "oak"),
+        batch=np.arange(60) // 6,
+        idle=np.sin(np.arange(60) ** 2),
+    )
+    table.loc[2, "material"], table["Y1"] = " steel", table["Y1"] + 6 * steel
+    table.drop(columns="Y2").to_csv("data.csv", index=False)
+    report = json.loads(run("fit", "data.csv", "--targets", "Y1", "--groups", "batch", "--json"))
+    assert report["levels"] == {"material": ["Steel", "oak"]} and report["held_out_rows"] == 60
+    assert report["held_out_r2"]["Y1"] > 0.98 and 0.04 < report["margin_90"]["Y1"] < 0.3
+    assert next(iter(report["importance"])) == "material" and report["importance"]["idle"] < 0.01
+    predicted = pd.read_csv(io.StringIO(run("predict", "data.model.json", "data.csv")))
+    close(predicted["Y1"], table["Y1"], 0.3)
+    close(vv.Predictor.load("data.model.json").predict(table[3:]), predicted[3:], 1e-9)
+    table.assign(material="brass").to_csv("new.csv", index=False)
+    assert "row 2, column 'material': the level 'brass'" in run(
+        "predict", "data.model.json", "new.csv", code=2
+    )

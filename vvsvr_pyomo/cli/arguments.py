@@ -22,6 +22,10 @@ def _add(group: Any, usage: str, summary: str, **keywords: Any) -> None:
     group.add_argument(*flags.split("/"), help=summary, **keywords)
 
 
+def numbers(text: str) -> float | list[float]:
+    return list(map(float, text.split(","))) if "," in text else float(text)
+
+
 def parser() -> ArgumentParser:
     top = ArgumentParser(
         prog="vvsvr",
@@ -44,7 +48,8 @@ def parser() -> ArgumentParser:
     _add_problem(fit)
     run = fit.add_argument_group("fitting")
     _add_output(run, "the model to write (default: DATA's name with .model.json)")
-    _add(run, "--holdout SHARE", "of the rows, for R2 (default: 0.2)", type=float, default=0.2)
+    _add(run, "--holdout SHARE", "of the rows in each fold (default: 0.2)", type=float, default=0.2)
+    _add(run, "--groups COLUMN", "rows with one value in it are held out together")
     _add(run, "--max-support K", "at most K support vectors (scsvr)", type=int)
     _add(run, "--solver NAME", "a Pyomo solver, such as ipopt (default: the built-in one)")
     _add(run, "--tol GAP", "to certify (default: 1e-6)", type=float, default=1e-6)
@@ -124,7 +129,7 @@ def _add_problem(command: ArgumentParser, optional: bool = False) -> None:
     _add(own, "--loss squared|absolute", "scsvr (default: squared)")
     _add(own, "--penalty l1|l2", "scsvr (default: l1)")
     _add(own, "--kernel rbf|poly|linear", "default: rbf", default="rbf")
-    _add(own, "--gamma GAMMA", "of the rbf or poly kernel", type=float)
+    _add(own, "--gamma GAMMA", "of the rbf or poly kernel; or one per input, as A,B", type=numbers)
     _add(own, "--degree N", "of the poly kernel (default: 3)", type=int, default=3)
     _add(own, "--coef0 NUMBER", "of the poly kernel (default: 1)", type=float, default=1.0)
     _add(own, "--no-standardize", "keep the columns' own units")

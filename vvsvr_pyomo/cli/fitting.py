@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .._util.arrays import as_columns
 from .._util.clock import Clock
+from .._util.levels import source_columns
 from ..errors import InputError
 from ..kernels.names import kernel_content
 from ..modeling.building import build
@@ -17,69 +17,70 @@ from ..modeling.files.companion import companion_path
 from ..problems import Problem
 from ..training import fitting
 from ..training.reading import read_solution
-from ..training.result import Result, by_user_row
-from ..training.tuning import MAX_ROWS
+from ..training.result import Result
+from ..training.tuning.sample import row_keys
+from ..training.validation import CrossValidation, partial_validations
+from .importance import importances
 from .output import note, show
 from .outputs import check_outputs, unless_exported, unless_model, unlock
 from .problem import given, read_problem, tuned
 from .suspects import suspect_rows
 
-# With fewer held-out rows than this, R2 says nothing.
-LEAST_HELD_OUT = 3
+# On a large table the folds end once this many rows have been held out.
+ENOUGH_HELD_OUT = 2000
+LEAST_VALIDATED, COVERAGE = 8, 0.9
 
 
 def fit(arguments: Namespace) -> int:
     out = arguments.out or Path(arguments.data).with_suffix(".model.json")
     if not 0 <= arguments.holdout < 1:
         raise InputError(f"--holdout must be at least 0 and below 1, not {arguments.holdout:g}")
-    problem, lines = read_problem(arguments)
-    targets = None if arguments.out else problem.output_names
+    source = read_problem(arguments)
+    targets = None if arguments.out else source.problem.output_names
     check_outputs(arguments, [out], [arguments.data], unless_model(targets))
     keywords = given(arguments, "solver", "tol", "time_limit", "max_support")
-    held = _held_out_rows(problem, arguments.holdout)
-    scores = chosen = None
     with closing(Clock(progress=None)) as clock:
-        if len(held):
-            weights = by_user_row(problem, problem.form.weights)
-            kept = weights * ~np.isin(np.arange(problem.n_samples), held)
-            clock.report("tuning without the held-out rows")
-            trial = tuned(problem.replace(sample_weight=kept), arguments)
-            scores = _r2(fitting.fit(trial, **keywords), held, weights[held])
-            if trial.form.n_rows >= MAX_ROWS:  # tuning would only see another sample of this size
-                chosen = trial.replace(sample_weight=problem.sample_weight)
-        clock.report("tuning on all rows")
-        chosen = chosen or tuned(problem, arguments)
-    result = fitting.fit(chosen, **keywords)
-    report = {"held_out_rows": len(held), "held_out_r2": scores}
-    return _finish(arguments, result, out, report | {"suspect_rows": suspect_rows(result, lines)})
+        clock.report("tuning")
+        problem = tuned(source.problem, arguments)
+    result = fitting.fit(problem, **keywords)
+    validation = _validation(problem, arguments.holdout, source.groups, keywords)
+    report = _held_out(validation) | {"importance": importances(result.predictor, problem)}
+    report["suspect_rows"] = suspect_rows(result, source.lines)
+    return _finish(arguments, result, out, report)
 
 
-def _held_out_rows(problem: Problem, share: float) -> np.ndarray:
-    """A fixed random share. Rows with equal inputs stay together, or R2 would be flattered."""
-    rows = problem.form.labels
-    groups = np.unique(problem.X[rows], axis=0, return_inverse=True)[1].ravel()
-    count = round(share * (groups.max() + 1))
-    if count < LEAST_HELD_OUT or groups.max() + 1 - count < LEAST_HELD_OUT:
-        if share:
-            note("too few distinct rows to hold some out, so there is no R2")
-        return rows[:0]
-    return rows[np.random.default_rng(0).permutation(groups.max() + 1)[groups] < count]
+def _validation(
+    problem: Problem, share: float, groups: Any, keywords: dict[str, Any]
+) -> CrossValidation | None:
+    distinct = len(np.unique(np.asarray(groups or row_keys(problem.X))[problem.form.labels]))
+    if share and distinct < (2 if groups else LEAST_VALIDATED):
+        note(f"too few {'groups' if groups else 'distinct rows'} to hold some out")
+    elif share:
+        folds = min(max(round(1 / share), 2), distinct)
+        for known in partial_validations(problem, folds, groups, **keywords):
+            if known.n_held_out >= ENOUGH_HELD_OUT:
+                break
+        return known
+    return None
 
 
-def _r2(result: Result, rows: np.ndarray, weights: np.ndarray) -> dict[str, float]:
-    problem = result.problem
-    Y = problem.Y[rows]
-    missed = weights @ (Y - as_columns(result.predict(problem.X[rows]))) ** 2
-    spread = weights @ (Y - np.average(Y, axis=0, weights=weights)) ** 2
-    scores = 1 - missed / np.where(np.ptp(Y, axis=0) > 0, spread, np.nan)
-    return dict(zip(problem.output_names or (), scores.tolist()))
+def _held_out(validation: CrossValidation | None) -> dict[str, Any]:
+    if validation is None:
+        return {"held_out_rows": 0, "held_out_r2": None}
+    scores = validation.scores
+    report = {f"held_out_{name}": column.to_dict() for name, column in scores.items()}
+    if validation.n_held_out * (1 - COVERAGE) >= COVERAGE - 1e-9:
+        report["margin_90"] = dict(zip(scores.index, validation.margin(COVERAGE).tolist()))
+    return {"held_out_rows": validation.n_held_out} | report
 
 
 def _described(problem: Problem) -> dict[str, Any]:
     return {
         "problem": type(problem).__name__,
         "rows": problem.n_samples,
-        "inputs": list(problem.input_names or ()) or None,
+        "inputs": list(dict.fromkeys(source_columns(problem.input_names or (), problem.levels)))
+        or None,
+        "levels": problem.levels or None,
         "targets": list(problem.output_names or ()) or None,
         "standardize": problem.standardize,
         "kernel": kernel_content(problem.kernel),
@@ -110,7 +111,7 @@ def export(arguments: Namespace) -> int:
     check_outputs(
         arguments, files, [arguments.data], unless_exported(companion_path(arguments.out))
     )
-    problem = tuned(read_problem(arguments)[0], arguments)
+    problem = tuned(read_problem(arguments).problem, arguments)
     model = build(problem, arguments.formulation, gram=arguments.gram)
     unlock(arguments, files)
     path = exporting.export(model, arguments.out)

@@ -8,6 +8,7 @@ from typing import Any
 
 from .._util.atomic import is_open_as
 
+MAX_LISTED = 16
 FORMATS = {
     "p": "{:g}",
     "objective": "{:.9g}",
@@ -42,11 +43,10 @@ def show(arguments: Namespace, report: dict[str, Any]) -> None:
 
     def text(item: Any) -> str:
         if isinstance(item, dict):
-            return ", ".join(f"{name} = {text(entry)}" for name, entry in item.items())
-        if isinstance(item, list):
-            return ", ".join(map(text, item[:12])) + (
-                f", ... ({len(item)} in all)" if len(item) > 12 else ""
-            )
+            item = [f"{name} = {text(entry)}" for name, entry in item.items()]
+        if isinstance(item, list | tuple):
+            more = f", ... ({len(item)} in all)" if len(item) > MAX_LISTED else ""
+            return ", ".join(map(text, item[:MAX_LISTED])) + more
         return f"{item:.4g}" if isinstance(item, float) else str(item)
 
     out = getattr(arguments, "out", None)
@@ -56,7 +56,8 @@ def show(arguments: Namespace, report: dict[str, Any]) -> None:
         return
     for name, item in report.items():
         if item is not None:
-            print(f"{name.replace('_', ' ').replace('r2', 'R2'):<13} {text(item)}", file=stream)
+            title = name.replace("_", " ").replace("r2", "R2").replace("margin 90", "90% margin")
+            print(f"{title:<18} {text(item)}", file=stream)
 
 
 def note(message: str) -> None:

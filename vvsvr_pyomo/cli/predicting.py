@@ -11,6 +11,7 @@ import numpy as np
 from .._util.arrays import Array, as_columns
 from .._util.atomic import replacing
 from .._util.labels import as_text
+from .._util.levels import source_columns
 from ..errors import InputError
 from ..predictor.function import Predictor
 from .cells import WORKBOOKS
@@ -21,17 +22,18 @@ from .tables import read_table
 
 def predict(arguments: Namespace) -> int:
     predictor = Predictor.load(arguments.model)
-    inputs = predictor.input_names or ()
+    inputs = list(dict.fromkeys(source_columns(predictor.input_names or (), predictor.levels)))
     table = read_table(
         arguments.data, inputs, arguments.sheet, arguments.decimal, arguments.encoding
     )
     places = [table.find(name) for name in inputs] or list(range(len(table.names)))
-    if len(set(places)) != predictor.n_inputs:
+    if len(set(places)) != (len(inputs) or predictor.n_inputs):
         raise InputError(
             f"the model takes {predictor.n_inputs} inputs{'' if inputs else ' by position'}, "
             f"and {arguments.data} has {len(set(places))} columns for them"
         )
-    points = table.numbers(places)
+    levels = {table.find(name): own for name, own in predictor.levels.items()}
+    points = np.hstack(table.inputs(places, levels))
     names = predictor.output_names or [f"y{j + 1}" for j in range(predictor.n_outputs)]
     # A blank row of the table stays one, so that the output lines up beside it.
     rows: list[list[float | None]] = [[None] * len(names)] * (table.lines[-1] - table.header_line)

@@ -1,13 +1,18 @@
 """From a command's arguments to a problem."""
 
 from argparse import Namespace
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from .._util.arrays import Indices
+from .._util.levels import level_name
 from ..errors import InputError
 from ..kernels.names import named_kernel
 from ..problems import AggregatedSVRProblem, Problem, SCSVRProblem, SquaredSVRProblem, VVSVRProblem
-from ..training.tuning import TUNABLE, tune
+from ..training.tuning.parameters import TUNABLE, tune
+from .cells import key
 from .suspects import counts_rows
 from .tables import read_table, split_names
 
@@ -23,8 +28,17 @@ def given(arguments: Namespace, *names: str) -> dict[str, Any]:
     return {name: found for name in names if (found := getattr(arguments, name, None)) is not None}
 
 
-def read_problem(arguments: Namespace) -> tuple[Problem, Indices]:
-    """The problem as the table and the options give it, and its rows' numbers in the file."""
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A problem, with the numbers of its rows in the file and the column of --groups."""
+
+    problem: Problem
+    lines: Indices
+    groups: list[str] | None
+
+
+def read_problem(arguments: Namespace) -> Source:
+    """The problem as the table and the options give it, before tuning."""
     sparse = given(arguments, *CLASSES["scsvr"][1])
     kind = arguments.problem or ("scsvr" if sparse else "vvsvr")
     own = given(arguments, "p") | sparse
@@ -40,37 +54,44 @@ def read_problem(arguments: Namespace) -> tuple[Problem, Indices]:
     )
     targets, ignored = table.find_all(arguments.targets), table.find_all(arguments.ignore)
     weights = [table.find(arguments.weights)] if arguments.weights else []
-    inputs = table.find_all(arguments.inputs) or table.others([*targets, *ignored, *weights])
+    groups = [table.find(name) for name in given(arguments, "groups").values()]
+    inputs = table.find_all(arguments.inputs) or table.others(
+        [*targets, *ignored, *weights, *groups]
+    )
     used = [*inputs, *targets, *weights]
     if twice := [place for place in used if [*used, *ignored].count(place) > 1]:
         raise InputError(f"the column {table.names[twice[0]]!r} is given more than one role")
     if not inputs:
         raise InputError(f"{arguments.data} has no column left to be an input")
-    values = table.numbers(used)
-    for place, column in zip(inputs, values.T):
-        if not arguments.inputs and len(inputs) > 1 and counts_rows(column):
+    levels = {place: found for place in inputs if (found := table.levels(place))}
+    columns = dict(zip(used, table.inputs(used, levels)))
+    for place in inputs if len(inputs) > 1 and not arguments.inputs else ():
+        if counts_rows(columns[place][:, 0]):
             raise InputError(
                 f"the column {table.names[place]!r} merely counts the rows. Leave it out with "
                 "--ignore, or if it is an input, name all inputs in --inputs"
             )
-    # Scaled so that a cubic of many standardised inputs stays near 1.
-    gamma = (
-        1 / len(inputs)
-        if arguments.kernel == "poly" and arguments.gamma is None
-        else arguments.gamma
-    )
+    names = [
+        level_name(table.names[place], level) if level else table.names[place]
+        for place in inputs
+        for level in levels.get(place, [""])
+    ]
+    gamma = arguments.gamma
+    if arguments.kernel == "poly" and gamma is None:
+        gamma = 1 / len(names)  # so that a cubic of many standardised inputs stays near 1
     problem = CLASSES[kind][0](
-        values[:, : len(inputs)],
-        values[:, len(inputs) : len(inputs) + len(targets)],
+        np.hstack([columns[place] for place in inputs]),
+        np.hstack([columns[place] for place in targets]),
         kernel=named_kernel(arguments.kernel, gamma, arguments.degree, arguments.coef0),
-        sample_weight=values[:, -1] if weights else None,
+        sample_weight=columns[weights[0]][:, 0] if weights else None,
         standardize=not arguments.no_standardize,
-        input_names=tuple(table.names[place] for place in inputs),
+        input_names=tuple(names),
         output_names=tuple(table.names[place] for place in targets),
+        levels={table.names[place]: found for place, found in levels.items()},
         **given(arguments, "C", "epsilon"),
         **own,
     )
-    return problem, table.lines
+    return Source(problem, table.lines, list(map(key, table.texts(groups[0]))) if groups else None)
 
 
 def tuned(problem: Problem, arguments: Namespace) -> Problem:

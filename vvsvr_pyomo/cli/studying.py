@@ -67,7 +67,7 @@ def _problems(arguments: Namespace) -> dict[str, Problem]:
     if arguments.suite:
         return _suite(arguments.suite)
     if arguments.data:
-        return {Path(arguments.data).name: tuned(read_problem(arguments)[0], arguments)}
+        return {Path(arguments.data).name: tuned(read_problem(arguments).problem, arguments)}
     return {"example 1": datasets.example_1().replace(**given(arguments, "p", "C", "epsilon"))}
 
 
