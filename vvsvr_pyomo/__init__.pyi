@@ -28,8 +28,8 @@ from .problems import VVSVRProblem as VVSVRProblem
 from .studies.comparison import compare as compare
 from .studies.summary import summarize as summarize
 from .training.fitting import fit as fit
-from .training.reading import read_solution as read_solution
 from .training.result import Result as Result
+from .training.solution_files import read_solution as read_solution
 from .training.solving import extract as extract
 from .training.solving import solve as solve
 from .training.tuning.parameters import tune as tune

@@ -91,7 +91,10 @@ def test_a_second_call_does_only_what_is_missing(started, tmp_path):
     out = tmp_path / "study.csv"
     first = vv.compare(TWO, ["vvsvr"], out=out)
     assert "'=one" in out.read_text() and len(started) == 4
-    out.write_bytes(out.read_bytes()[:-9])
+    out.write_bytes((whole := out.read_bytes()).rstrip())
+    vv.compare(TWO, ["vvsvr"], out=out)
+    assert out.read_bytes() == whole
+    out.write_bytes(whole[:-9])
     again = vv.compare(TWO, ["vvsvr"], out=out)
     assert len(started) == 5 and len(pd.read_csv(out)) == 4
     pd.testing.assert_frame_equal(first[:3], again[:3])

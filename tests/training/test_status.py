@@ -1,6 +1,7 @@
 """No point of an edited model is "optimal" on a solver's word."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
 import pyomo.environ as pyo
@@ -249,3 +250,34 @@ def test_a_budget_does_not_hide_a_solve_that_failed():
 @pytest.mark.parametrize("solver", ["gurobi", "cplex"])
 def test_a_cone_needs_no_multiplier_from_the_solver(solver):
     assert_optimal(vv.solve(capped(SMALL["p2"]), solver), vv.solve(capped(SMALL["p2"])).objective)
+
+
+@pytest.mark.parametrize("solver", ["highs", "clarabel"])
+def test_no_cost_is_so_large_or_small_that_it_hides_a_gap(solver):
+    def solved(penalty, reward):
+        model = vv.build(datasets.example_1(1), "primal", at=[2.0])
+        model.s, model.u = pyo.Var(bounds=(0, None)), pyo.Var(bounds=(0, 1 / reward))
+        model.cap = pyo.Constraint(expr=model.prediction[0, 1] <= 0.5 + model.s)
+        model.small = pyo.ConstraintList(rule=((-1, w, 1) for w in model.W.values()))
+        model.objective.expr = sum(model.xi.values()) + penalty * model.s - reward * model.u
+        with unwarned(), suppress(vv.SolverError):
+            return vv.solve(model, solver)
+
+    expected = solved(100, 1)
+    for result in (solved(1e9, 1), solved(100, 1e-9)):
+        if result and result.status == "optimal":
+            assert_optimal(result, expected.objective)
+    assert expected.status == solved(100, 1e-9).status == "optimal"
+
+
+@pytest.mark.needs("ipopt")
+def test_ordinary_nonlinear_edits():
+    model = capped(SMALL["p1"])
+    pyo.SolverFactory("ipopt").solve(model)
+    min(model.xi.values(), key=pyo.value).fix()
+    model.soft = pyo.Constraint(expr=pyo.tanh(model.prediction[0, 0]) <= 0.3)
+    assert vv.solve(model, "ipopt").status == "optimal"
+    model.u = pyo.Var(bounds=(-1, 1), initialize=0)
+    model.objective.expr -= model.u**2
+    with unwarned():
+        assert vv.solve(model, "ipopt").status != "optimal" or abs(model.u.value) > 0.99

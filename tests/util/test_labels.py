@@ -46,6 +46,10 @@ def test_labels_are_learnt_from_any_table():
     [
         lambda: RESULT.predict(X.set_axis(["a", "c"], axis=1)),
         lambda: RESULT.predict(pd.Series({"a": 1.0, "c": 2.0})),
+        lambda: RESULT.predict(X["a"][5:7]),
+        lambda: vv.fit(vv.VVSVRProblem(X.set_axis([1, 2], axis=1), Y)).predict(
+            pd.DataFrame(POINTS)
+        ),
         lambda: RESULT.predict(X.set_axis([9, 3], axis=1)),
         lambda: vv.fit(vv.VVSVRProblem(X["a"], Y)).predict(X["b"]),
     ],

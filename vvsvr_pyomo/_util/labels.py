@@ -12,8 +12,6 @@ from .levels import Levels, expanded
 
 Names = tuple[str, ...]
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-
 
 def _is_series(values: Any) -> bool:
     return hasattr(values, "iloc") and values.ndim == 1
@@ -71,6 +69,8 @@ def label_order(labels: Sequence[Any], width: int, names: Names | None, owner: s
     Labels that name none of the columns are taken in their order, where that cannot mislead.
     """
     texts, numbers = list(map(str, labels)), list(map(str, range(width)))
+    if names and set(names) & set(texts):
+        numbers = []
     for wanted in (names, numbers):
         if wanted and set(wanted) <= set(texts) and (wanted is names or len(texts) == width):
             as_names(used := [text for text in texts if text in wanted], len(used), owner)
@@ -93,7 +93,10 @@ def in_order(values: Any, name: str, width: int, names: Names | None) -> Any:
     if _is_series(table):
         labels = set(map(str, table.index))
         is_row = names and labels >= set(names) and (width > 1 or not names[0].isdigit())
-        if is_row or (width > 1 and not labels <= set(map(str, range(len(table))))):
+        is_column = column_names(table) and table.name in (names or ())
+        if is_row or (
+            not is_column and width > 1 and not labels <= set(map(str, range(len(table))))
+        ):
             table = table.to_frame().T
         elif column_names(table):
             table = table.to_frame()
@@ -140,12 +143,3 @@ def shared_index(indexes: Mapping[str, Any]) -> Any:
                 f"or pass {name}.to_numpy() to pair the rows by position"
             )
     return labelled[0][1] if labelled else None
-
-
-def as_text(cell: str) -> str:
-    """With the quote that keeps a spreadsheet from running it as a formula, where needed."""
-    return f"'{cell}" if cell.lstrip(" ").startswith(FORMULA_STARTS) else cell
-
-
-def from_text(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and as_text(cell[1:]) == cell else cell

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas
 
-from .._util.labels import from_text
+from .._util.cell_text import from_text
 from ..errors import InputError
 
 SEPARATORS = ("\t", ";", "|", ",")

@@ -16,13 +16,13 @@ from ..modeling.files import exporting
 from ..modeling.files.companion import companion_path
 from ..problems import Problem
 from ..training import fitting
-from ..training.reading import read_solution
 from ..training.result import Result
+from ..training.solution_files import read_solution
 from ..training.tuning.sample import row_keys
 from ..training.validation import CrossValidation, partial_validations
 from .importance import importances
-from .output import note, show
-from .outputs import check_outputs, unless_exported, unless_model, unlock
+from .overwriting import check_outputs, unless_exported, unless_model, unlock
+from .printing import note, show
 from .problem import given, read_problem, tuned
 from .suspects import suspect_rows
 
@@ -100,7 +100,7 @@ def _finish(
         arguments,
         _described(result.problem) | extra | {"n_support": len(result.support)} | outcome | saved,
     )
-    if not result.message:
+    if result.status in ("optimal", "heuristic"):
         return 0
     note(f"the fit is not certified: {result.message}")
     return 3

@@ -9,7 +9,7 @@ from ..datasets import example_1
 from ..modeling.building import build
 from ..modeling.solvers.catalogue import available_solvers
 from ..training.solving import solve
-from .output import print_table
+from .printing import print_table
 
 PAPER_SUPPORT = {1: 16, 2: 16, math.inf: 19}
 

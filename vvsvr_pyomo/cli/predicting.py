@@ -10,13 +10,13 @@ import numpy as np
 
 from .._util.arrays import Array, as_columns
 from .._util.atomic import replacing
-from .._util.labels import as_text
+from .._util.cell_text import as_text
 from .._util.levels import source_columns
 from ..errors import InputError
 from ..predictor.function import Predictor
 from .cells import WORKBOOKS
-from .output import as_json, note
-from .outputs import check_outputs, unless_predictions, unlock
+from .overwriting import check_outputs, mark_as_predictions, unless_predictions, unlock
+from .printing import as_json, note
 from .tables import read_table
 
 
@@ -51,7 +51,7 @@ def predict(arguments: Namespace) -> int:
         text = stream.getvalue()
     if arguments.out:
         read = (arguments.model, arguments.data)
-        check_outputs(arguments, [arguments.out], read, unless_predictions(names, text))
+        check_outputs(arguments, [arguments.out], read, unless_predictions(text))
         if Path(arguments.out).suffix.lower() in WORKBOOKS and not arguments.force:
             raise InputError(
                 f"predict writes CSV, which {arguments.out} would hide; name a .csv file, "
@@ -60,6 +60,7 @@ def predict(arguments: Namespace) -> int:
         unlock(arguments, [arguments.out])
         with replacing(arguments.out) as temporary:
             temporary.write_text(text, encoding="utf-8")
+            mark_as_predictions(temporary, text)
     else:
         sys.stdout.write(text)
     _note_extrapolation(predictor, points)

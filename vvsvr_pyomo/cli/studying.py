@@ -23,8 +23,8 @@ from ..problems import Problem
 from ..studies import comparison
 from ..studies.summary import summarize
 from ..training.fitting import fit
-from .output import print_table
-from .outputs import check_outputs, unless_exported, unless_starting, unlock
+from .overwriting import check_outputs, unless_exported, unless_starting, unlock
+from .printing import print_table
 from .problem import given, read_problem, tuned
 from .tables import split_names
 

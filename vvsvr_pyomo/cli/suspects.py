@@ -5,7 +5,7 @@ import numpy as np
 from .._util.arrays import Array, Indices, Mask, as_columns
 from ..predictor.scaling import gross_values, moments
 from ..training.result import Result
-from .output import note
+from .printing import note
 
 # A row is grossly off if its error is this many times what nine rows in ten have, and also more
 # than its target's standard deviation.

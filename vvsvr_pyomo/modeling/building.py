@@ -13,13 +13,13 @@ from .._util.threads import one_blas_thread
 from ..errors import InputError, UnsupportedModelError
 from ..problems.base import Problem, check_problem
 from ..problems.directions import Directions
-from .edits import Snapshot
 from .features import Features
 from .guard import pyomo_section
 from .parts import Parts
 from .program import Program
 from .readings import FUNCTION_VARIABLES, built_names, mark_as_built
 from .registry import BY_DIRECTIONS, Formulation, find_formulation
+from .snapshot import Snapshot
 
 
 @dataclass(frozen=True, eq=False)

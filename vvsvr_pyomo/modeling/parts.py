@@ -22,6 +22,8 @@ from .features import Features
 MAX_TERMS = 20_000_000
 MAX_COEFFICIENTS = 500_000
 RELATIVE_RIDGE = 1e-12
+# gram="auto" factors K past these: C in spreads of Y, a Hessian's condition, a mean in spreads.
+LARGEST_COST, LARGEST_CONDITION, FARTHEST_MEAN = 1e5, 1e8, 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,11 +188,11 @@ class Parts:
         form = self.form
         if not form.balanced:
             # Multiplied out, the squares of targets that are far from zero would cancel.
-            far = (np.abs(form.Y.mean(axis=0)) > 100 * form.Y.std(axis=0)).any()
+            far = (np.abs(form.Y.mean(axis=0)) > FARTHEST_MEAN * form.Y.std(axis=0)).any()
             return bool(far) or not self._hessian_is_well_conditioned()
         # The ridge moves the objective by about this much, times RELATIVE_RIDGE.
         spread = np.abs(form.Y - form.Y.mean(axis=0)).mean() ** (2 - form.loss.power)
-        return bool(form.cost.max() * form.gram.diagonal.max() > 1e5 * spread > 0)
+        return bool(form.cost.max() * form.gram.diagonal.max() > LARGEST_COST * spread > 0)
 
     def _hessian_is_well_conditioned(self) -> bool:
         """SCSVR's Hessian K + C K K squares the condition of K."""
@@ -198,7 +200,7 @@ class Parts:
             return False
         K = self.form.gram.whole()
         largest = K.diagonal().max() + ((K * K) @ self.form.cost).max()
-        return not lapack.dpotrf(K - 1e-8 * largest * np.eye(len(K)))[1]
+        return not lapack.dpotrf(K - largest / LARGEST_CONDITION * np.eye(len(K)))[1]
 
     def _gram_with_at(self) -> Gram:
         gram = self.form.gram

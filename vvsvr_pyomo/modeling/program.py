@@ -202,10 +202,21 @@ def bounds_of(entries: list[Any]) -> Array:
 
 def _with_slopes(expression: Expr, variables: list[Any]) -> tuple[float, Array]:
     level, slopes = math.nan, np.full(len(variables), np.nan)
-    with suppress(ArithmeticError, ValueError, TypeError, DifferentiationException):
+    with suppress(ArithmeticError, ValueError, TypeError):
         level = float(expression())
-        slopes[:] = differentiate(expression, wrt_list=variables)
+        try:
+            slopes[:] = differentiate(expression, wrt_list=variables)
+        except DifferentiationException:  # Pyomo lacks the rule for some functions, such as tanh
+            slopes[:] = [_central_difference(expression, x) for x in variables]
     return level, slopes
+
+
+def _central_difference(expression: Expr, x: Any) -> float:
+    middle, step, ends = x.value, 1e-6 * max(abs(x.value), 1), []
+    for number in (middle + step, middle - step, middle):
+        x.set_value(number, skip_validation=True)
+        ends.append(expression())
+    return (ends[0] - ends[1]) / (2 * step)
 
 
 def foreign_types(model: pyo.Block) -> set[str]:

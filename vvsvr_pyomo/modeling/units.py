@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from .._util.arrays import Array, Indices
+from .._util.arrays import Array, Indices, Mask
 from ..problems.form import Normalisation, StandardForm
 from .program import Program
 from .readings import Group
@@ -28,6 +28,8 @@ class Units:
 
     center: Array
     variables: Array
+    reaches: Array  # how far each variable is taken to be able to move
+    fixed: Array
     functions: Array
     are_moderate: bool
 
@@ -47,18 +49,24 @@ class Units:
         columns = [place.get(id(x), -1) for x in program.variables]
         center, given = known[:, columns]
         sizes = np.where(program.integer, 1.0, _spread_through_rows(program, given))
-        functions = largest_terms(program, program.linear, sizes).max(axis=0)
         owners = np.repeat(np.arange(len(groups) + 1), [*(math.prod(g.shape) for g in groups), 1])
-        owners = np.where(given > 0, owners[columns], -1)
-        functions[0] = _objective_unit(program, sizes, owners) or functions[0]
-        functions[functions == 0] = 1
-        own = np.append(given[given > 0], functions[0] ** 0.5)
+        objective = _objective_unit(program, sizes, owners[columns], given > 0)
+        # A user's variable may have to move far before it matters in the objective.
+        costs = np.abs(program.linear[[0]].toarray()[0]) * np.isnan(given)
+        to_matter = np.minimum(
+            objective / np.where(costs > 0, costs, np.inf), np.ptp(program.variable_bounds, axis=0)
+        )
+        reaches = np.maximum(sizes, to_matter)
+        in_rows = abs(program.linear[1:]).sum(axis=0) > 0
+        sizes = np.where(in_rows | program.integer, sizes, reaches)
+        functions = largest_terms(program, program.linear, sizes).max(axis=0)
+        functions[functions == 0], functions[0] = 1, objective
+        fixed = known[1, [place.get(id(x), -1) for x in program.fixed]]
+        own = np.append(given[given > 0], objective**0.5)
         centred = (np.abs(center) <= LARGEST * sizes).all()
+        moderate = bool(centred and SMALLEST <= own.min() <= own.max() <= LARGEST)
         return cls(
-            center,
-            sizes,
-            functions,
-            bool(centred and SMALLEST <= own.min() <= own.max() <= LARGEST),
+            center, sizes, reaches, np.nan_to_num(fixed, nan=min(own.min(), 1)), functions, moderate
         )
 
 
@@ -69,7 +77,7 @@ def _built_units(group: Group, form: StandardForm, built: Collection[str]) -> Ar
     power = next((power for names, power in powers.items() if name in names), math.nan)
     center, sizes = np.zeros(group.shape), np.full(group.shape, units.y_unit)
     sizes *= math.nan if math.isnan(power) else units.k_unit**-power
-    if (axis := OUTPUT_AXES.get(name, 9)) < sizes.ndim and group.shape[axis] == form.n_outputs:
+    if name in OUTPUT_AXES and group.shape[OUTPUT_AXES[name] :][:1] == (form.n_outputs,):
         spreads = np.abs(form.Y - units.center).mean(axis=0)
         shares = np.where(spreads > 0, spreads / (spreads.max() or 1), 1)
         sizes *= shares[:, None] if name == "W" else shares
@@ -118,12 +126,22 @@ def _largest_finite(bounds: Array) -> Array:
     return np.where(np.isfinite(bounds), np.abs(bounds), 0).max(axis=0)
 
 
-def _objective_unit(program: Program, sizes: Array, owners: Indices) -> float:
-    """The least of the built components' largest squares: the regulariser's, whatever C is."""
-    terms = program.products
-    squares = (terms.rows == 0) & (terms.first == terms.second) & (owners[terms.first] >= 0)
-    columns, largest = terms.first[squares], np.zeros(owners.max(initial=0) + 1)
-    np.maximum.at(
-        largest, owners[columns], np.abs(terms.coefficients[squares]) * sizes[columns] ** 2
+def _objective_unit(program: Program, sizes: Array, owners: Indices, built: Mask) -> float:
+    """The least of the components' largest terms, so that no large cost hides the others.
+
+    Squares of built variables come first: they are the regulariser, whatever C is.
+    """
+    terms, linear = program.products, program.linear[[0]].tocoo()
+    own = (terms.rows == 0) & (terms.first == terms.second)
+    columns = np.append(terms.first[own], linear.col)
+    amounts = (
+        np.abs(np.append(terms.coefficients[own] * sizes[terms.first[own]], linear.data))
+        * sizes[columns]
     )
-    return min(largest[largest > 0], default=0.0)
+    is_square = np.arange(len(columns)) < own.sum()
+    for chosen in (built[columns] & is_square, built[columns], amounts > 0):
+        largest = np.zeros(owners.max(initial=0) + 1)
+        np.maximum.at(largest, owners[columns[chosen]], amounts[chosen])
+        if largest.any():
+            return float(largest[largest > 0].min())
+    return 1.0

@@ -1,5 +1,6 @@
 """`compare`: solvers on formulations of problems, one row for each run."""
 
+import math
 import pickle
 import secrets
 from collections.abc import Generator, Iterable, Mapping
@@ -145,7 +146,8 @@ def _carried_out(
     @cache
     def reference(problem: Problem, time_limit: float) -> tuple[float, Array]:
         result = fit_built_in(problem, Settings(tol=1e-9, clock=Clock(max(time_limit, 10))))
-        return result.objective, result.bias
+        known = 1.0 if result.gap is not None and result.gap <= 1e-6 else math.nan
+        return known * result.objective, known * result.bias
 
     def job(run: Run) -> bytes:
         try:

@@ -3,10 +3,11 @@
 import csv
 import io
 import os
+import re
 from pathlib import Path
 
 from .._util.atomic import PathLike, is_read_only, is_stream, target_of
-from .._util.labels import as_text, from_text
+from .._util.cell_text import as_text, from_text
 from ..errors import InputError
 from .runs import COLUMNS, Row
 
@@ -21,6 +22,10 @@ class Journal:
         data = self._path.read_bytes() if exists else b""
         *lines, cut_off = data.decode("utf-8-sig", "replace").split("\n")
         header = ",".join(COLUMNS)
+        if is_whole := bool(
+            re.search(r",[0-9a-f]{20}\s*$", cut_off)
+        ):  # an editor may have saved it so
+            lines, cut_off = [*lines, cut_off], ""
         if not header.startswith(lines[0].strip() if lines else cut_off) or (
             lines and lines[0].strip() != header
         ):
@@ -32,6 +37,8 @@ class Journal:
         }
         if cut_off:  # by a kill in the middle of a line
             os.truncate(path, data.rfind(b"\n") + 1)
+        if is_whole:
+            self._append("\n")
         if not lines:
             self._append(header + "\n")
 

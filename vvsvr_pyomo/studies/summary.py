@@ -16,6 +16,7 @@ WRONG = 1e-4
 
 def _certified(table: "pandas.DataFrame") -> "pandas.Series":
     needed = {"problem", "formulation", "solver", "status", "solve_seconds", "time_limit"}
+    needed |= {"claimed_optimal", "objective_error"}
     if missing := needed - set(getattr(table, "columns", ())):
         raise InputError(f"table must be one that compare gave; it lacks {sorted(missing)}")
     return table["status"] == "optimal"

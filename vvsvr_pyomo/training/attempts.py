@@ -15,6 +15,11 @@ from .settings import Settings
 
 Outcome = TypeVar("Outcome")
 
+# The share of the time left that an attempt gets when others could follow.
+ATTEMPT_SHARE = 0.6
+# The point of a solver that gave up is returned if its gap is below this.
+USEFUL_GAP = 0.5
+
 
 def best_attempt(
     model: ConcreteModel,
@@ -27,8 +32,8 @@ def best_attempt(
     """The first run whose grade is at most `tol`, else the best. Raises if none gave a point."""
     facts, clock = solver.facts, settings.clock
     if settings.own_defaults:
-        facts = replace(facts, options={}, attempts=({},), integer_options={})
-    attempts = (facts.integer_options,) if kind.startswith("MI") or kind == "LP" else facts.attempts
+        facts = replace(facts, options={}, attempts=({},), search_options={})
+    attempts = (facts.search_options,) if kind.startswith("MI") or kind == "LP" else facts.attempts
     # The user's options may make two attempts the same.
     distinct = {repr(facts.options | one | settings.options): one for one in attempts}
     graded: list[tuple[float, SolverOutput, Outcome]] = []
@@ -40,7 +45,7 @@ def best_attempt(
             seconds = min(own, clock.remaining)
         elif clock.limited and attempt is not attempts[-1]:
             # Leave the next attempt a chance if this one stalls.
-            seconds = min(seconds, max(stalled_after, 0.6 * seconds))
+            seconds = min(seconds, max(stalled_after, ATTEMPT_SHARE * seconds))
         try:
             options = (facts.options | attempt, settings.options)
             output = run(model, solver, kind, options, seconds, settings.tee)
@@ -60,8 +65,9 @@ def best_attempt(
         score, output, outcome = min(graded, key=lambda entry: entry[0])
         # A user who stops a solver early wants its point; a solver that gave up has none of use.
         asked_for = clock.limited or settings.options or solver.given or kind.startswith("MI")
-        if output.ending == "converged" or score < 0.5 or asked_for:
+        if output.ending == "converged" or score < USEFUL_GAP or asked_for:
             return output, outcome
-        failure = SolverError(f"{solver.name} could not finish: it reports {output.message}.")
+        gave_up = SolverError(f"{solver.name} could not finish: it reports {output.message}.")
+        failure = failure or gave_up
     assert failure is not None
     raise type(failure)(f"{failure} {alternatives(kind, edited, facts.name)}") from failure

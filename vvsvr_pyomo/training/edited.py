@@ -11,7 +11,7 @@ from pyomo.environ import ConcreteModel, Constraint, Var
 from .._util.arrays import Array
 from ..errors import InputError, UnsupportedModelError
 from ..modeling.building import Recipe, balance_gives_bias
-from ..modeling.program import Program, bounds_of
+from ..modeling.program import Program
 from ..modeling.readings import (
     FUNCTION_VARIABLES,
     entries_of,
@@ -24,13 +24,13 @@ from ..modeling.solvers.running import SolverOutput
 from ..modeling.units import Units
 from ..problems.form import Candidate, StandardForm
 from .checking import checked
-from .optimality import beyond, check_point
+from .optimality import check_point, fixed_violations
 from .result import Result
 from .status import Evidence, decide_status
 
 
 @dataclass(frozen=True, eq=False)
-class Edits:
+class EditedModel:
     """What it takes to check the points of an edited model."""
 
     program: Program
@@ -40,7 +40,7 @@ class Edits:
     balance_gives_bias: bool
 
     @classmethod
-    def of(cls, model: ConcreteModel, recipe: Recipe) -> "Edits":
+    def of(cls, model: ConcreteModel, recipe: Recipe) -> "EditedModel":
         """Refuses a model whose point could not be checked, or read as a function."""
         program = Program.of(model)
         used = {id(x.parent_component()) for x in (*program.variables, *program.fixed)}
@@ -58,14 +58,10 @@ class Edits:
         multipliers = partial(paired, model, Constraint)
         return cls(program, units, multipliers, has_balance, balance_gives_bias(model))
 
-    def refuse_impossible_values(self) -> None:
-        """Solvers never see a fixed variable, and so not its bounds either."""
-        fixed = self.program.fixed
-        levels = np.array([x.value for x in fixed], dtype=float)
-        for k in np.flatnonzero(beyond(levels, bounds_of(fixed)) > 1e-6 * np.abs(levels)):
-            raise InputError(
-                f"{fixed[k].name} is fixed at {levels[k]:g}, outside {fixed[k].bounds}"
-            )
+    def refuse_impossible_values(self, tol: float) -> None:
+        for k in np.flatnonzero(fixed_violations(self.program, self.units) > tol):
+            x = self.program.fixed[k]
+            raise InputError(f"{x.name} is fixed at {x.value:g}, outside {x.bounds}")
 
     def check(self, output: SolverOutput, tol: float) -> tuple[float, Evidence]:
         """The objective and the evidence. The run's values must be on the model."""
@@ -76,7 +72,7 @@ class Edits:
 
 
 def edited_result(
-    recipe: Recipe, output: SolverOutput, edits: Edits, tol: float, **details: Any
+    recipe: Recipe, output: SolverOutput, edits: EditedModel, tol: float, **details: Any
 ) -> Result:
     """The function that the model's variables describe, exactly as the solver left it."""
     problem, form = recipe.problem, recipe.problem.form
@@ -113,7 +109,7 @@ def edited_result(
     return Result.of(problem, coef, point.bias, estimates, extra, **details)
 
 
-def _bias_of_dual(multiplier: Array, edits: Edits) -> Array:
+def _bias_of_dual(multiplier: Array, edits: EditedModel) -> Array:
     """NaN where it must come from the loss. A dual without `balance` is a fit without a bias."""
     if not edits.has_balance:
         return np.zeros(len(multiplier))

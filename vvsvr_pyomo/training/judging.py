@@ -18,6 +18,10 @@ from .settings import Settings
 
 # Polishing may only finish a point whose own primal or dual value is this close to the optimum.
 CLOSE = 1e-3
+# Exact zeros are worth a gap that is larger by this factor.
+SPARSITY_ALLOWANCE = 1.1
+# For recovering multipliers that the solver did not give.
+RECOVERY_STEPS, ACTIVE_SHARE = 500, 1e-9
 
 
 def judge(
@@ -38,7 +42,9 @@ def judge(
     if polish or not (recovered and primal):
         start = pruned(form, raw.candidate, raw.errors)
         sparse = checked(form, start, has_bias)
-        if sparse.gap <= max(tol, 1.1 * raw.gap) and _is_close(raw, sparse, converged):
+        if sparse.gap <= max(tol, SPARSITY_ALLOWANCE * raw.gap) and _is_close(
+            raw, sparse, converged
+        ):
             final = sparse
     if polish and (converged or raw.gap <= CLOSE):
         rows = np.union1d(near_support(form, raw.candidate, raw.errors), nonzero_rows(start.coef))
@@ -61,8 +67,8 @@ def _with_multipliers(form: StandardForm, raw: CheckedPoint) -> Candidate:
     point = raw.candidate
     if form.D:
         sizes = np.abs(point.coef[:, 0])
-        rows = np.flatnonzero(sizes >= 1e-9 * sizes.max() * form.penalty.selects_rows)
-        return replace(point, multipliers=polished(form, point, rows, 500).multipliers)
+        rows = np.flatnonzero(sizes >= ACTIVE_SHARE * sizes.max() * form.penalty.selects_rows)
+        return replace(point, multipliers=polished(form, point, rows, RECOVERY_STEPS).multipliers)
     cold = Candidate(np.zeros(form.Y.shape), point.bias)
-    found = polished(form, cold, near_support(form, point, raw.errors), 500)
+    found = polished(form, cold, near_support(form, point, raw.errors), RECOVERY_STEPS)
     return replace(point, multipliers=2 * form.h * found.coef)

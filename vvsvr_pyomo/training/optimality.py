@@ -76,7 +76,7 @@ def _violations(
         (distances, program.rows),
         (beyond(point, program.variable_bounds) / sizes, program.variables),
         (np.abs(given - point), program.variables),
-        (beyond(fixed, bounds_of(program.fixed)) / (np.abs(fixed) + 1e-300), program.fixed),
+        (fixed_violations(program, units), program.fixed),
         (np.abs(fixed - fixed.round()) * whole, program.fixed),
     ):
         misses = np.append(np.where(np.isnan(misses), np.inf, misses), 0.0)
@@ -89,6 +89,12 @@ def _violations(
         first = np.convolve(shares, np.ones(members.level), "valid").argmax()
         others = np.delete(shares, range(first, min(first + members.level, len(shares))))
         yield float(np.nan_to_num(others, nan=np.inf).max(initial=0)), members
+
+
+def fixed_violations(program: Program, units: Units) -> Array:
+    """Solvers never see a fixed variable, and so not its bounds either."""
+    levels = np.array([x.value for x in program.fixed], dtype=float)
+    return beyond(levels, bounds_of(program.fixed)) / (units.fixed + CANCELLATION * np.abs(levels))
 
 
 def beyond(levels: Array, bounds: Array) -> Array:
@@ -119,9 +125,15 @@ def _kkt_gap(
     for cone in cones:
         gap += _absorb_in_cone(cone, program.variable_bounds, point, reduced_costs)
     room = np.abs(point - np.where(reduced_costs > 0, *program.variable_bounds))
-    reach = np.minimum(room, np.maximum(units.variables, np.abs(point - units.center)))
-    sizes = np.abs(reduced_costs)
-    gap += (sizes * np.minimum(reach, sizes / (4 * _curvatures(program) + 1e-100))).sum()
+    reach = np.minimum(room, np.maximum(units.reaches, np.abs(point - units.center)))
+    sizes, curvatures = np.abs(reduced_costs), _curvatures(program)
+    gap += (sizes * np.minimum(reach, sizes / (4 * curvatures.clip(0) + 1e-100))).sum()
+    # Where the objective is concave in a variable that no bound holds, the point is a saddle.
+    loose = (curvatures < 0) & (
+        np.abs(point - program.variable_bounds).min(axis=0) > CANCELLATION * units.variables
+    )
+    loose &= np.abs(duals) @ abs(slopes[1:]) <= CANCELLATION * -curvatures * units.variables
+    gap -= curvatures[loose] @ units.variables[loose] ** 2
     return math.inf if math.isnan(gap) else float(gap)
 
 
@@ -146,4 +158,4 @@ def _curvatures(program: Program) -> Array:
     own, squares = terms.rows == 0, terms.first == terms.second
     curvatures[terms.first[own & squares]] = program.sense * terms.coefficients[own & squares]
     curvatures[terms.first[own & ~squares]] = curvatures[terms.second[own & ~squares]] = 0
-    return np.maximum(curvatures, 0)
+    return curvatures

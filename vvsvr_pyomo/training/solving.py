@@ -21,7 +21,7 @@ from ..modeling.solvers.facts import describe
 from ..modeling.solvers.running import SolverOutput, load_readings, read_model
 from ..version import BUILT_IN
 from .attempts import best_attempt
-from .edited import Edits, edited_result
+from .edited import EditedModel, edited_result
 from .fitting import fit_built_in
 from .judging import judge
 from .result import Result, by_user_row, certified_result, warned
@@ -58,9 +58,9 @@ def solve_model(model: ConcreteModel, solver: Any, settings: Settings) -> Result
         return _solve_built_in(model, settings.with_options_of(solver))
     recipe = recipe_of(model)
     with one_blas_thread():
-        edits = Edits.of(model, recipe) if is_edited(model) else None
+        edits = EditedModel.of(model, recipe) if is_edited(model) else None
         if edits:
-            edits.refuse_impossible_values()
+            edits.refuse_impossible_values(settings.tol)
         kind = edits.program.kind if edits else model_kind(model, recipe)
         job = _Job(model, recipe, edits, kind, settings)
         if solver is not None:
@@ -74,7 +74,7 @@ def solve_model(model: ConcreteModel, solver: Any, settings: Settings) -> Result
 class _Job:
     model: ConcreteModel
     recipe: Recipe
-    edits: Edits | None
+    edits: EditedModel | None
     kind: str
     settings: Settings
 
@@ -200,13 +200,13 @@ def built_in_readings(model: ConcreteModel, settings: Settings) -> tuple[Result,
 def extract(model: ConcreteModel, *, tol: float = 1e-6, polish: bool = True) -> Result:
     """A checked result from a model that you have solved yourself.
 
-    Its multipliers are used if the model has a `dual` suffix. Without them, or with integers,
-    an edited model's point can be shown to be "feasible" at most.
+    Its multipliers are used if the model has a `dual` suffix. Where an edited model's optimum
+    rests on them, or on integers, it can otherwise be shown to be "feasible" at most.
     """
     settings, recipe = Settings.checked(tol, polish), recipe_of(model)
     with one_blas_thread():
         output = SolverOutput("converged", "", read_model(model))
-        edits = Edits.of(model, recipe) if is_edited(model) else None
+        edits = EditedModel.of(model, recipe) if is_edited(model) else None
         result = result_of(recipe, output, _groups(model), edits, settings, "external")
     return warned(result)
 
@@ -215,7 +215,7 @@ def result_of(
     recipe: Recipe,
     output: SolverOutput,
     groups: list[Group],
-    edits: Edits | None,
+    edits: EditedModel | None,
     settings: Settings,
     solver: str,
 ) -> Result:

@@ -34,7 +34,7 @@ class SolverFacts:
     time_option: str | None = None
     options: Options = field(default_factory=dict)
     attempts: tuple[Options, ...] = ({},)
-    integer_options: Options = field(default_factory=dict)
+    search_options: Options = field(default_factory=dict)  # the one attempt at an LP or a search
     suffixes: tuple[str, ...] = ("dual", "rc")
     patience: float = 120  # seconds for a small model, where the user sets no limit
     gram_style: str = "auto"  # how `fit` writes K for it
@@ -71,7 +71,7 @@ SOLVERS = (
             _clarabel_tolerances(1e-13) | {"static_regularization_constant": 1e-12},
             _clarabel_tolerances(1e-10) | {"equilibrate_enable": False, "max_step_fraction": 0.9},
         ),
-        integer_options=_clarabel_tolerances(1e-10),
+        search_options=_clarabel_tolerances(1e-10),
     ),
     SolverFacts(
         "highs",
@@ -87,7 +87,7 @@ SOLVERS = (
             {"solver": "qpasm", "qp_regularization_value": 1e-7},
         ),
         patience=8,
-        integer_options={"mip_rel_gap": 1e-7, "mip_abs_gap": 0.0},
+        search_options={"mip_rel_gap": 1e-7, "mip_abs_gap": 0.0},
         other_interfaces={"appsi_highs": LINEAR},
         gap_option="mip_rel_gap",
         iterations=lambda model: sum(
@@ -126,7 +126,7 @@ SOLVERS = (
         "TimeLimit",
         {"NonConvex": 0, "QCPDual": 1, "BarConvTol": 1e-10, "BarQCPConvTol": 1e-9},
         attempts=({}, {"BarQCPConvTol": 1e-6, "BarHomogeneous": 1, "NumericFocus": 2}),
-        integer_options={"IntFeasTol": 1e-9, "MIPGap": 1e-7},
+        search_options={"IntFeasTol": 1e-9, "MIPGap": 1e-7},
         other_interfaces={
             **dict.fromkeys(("gurobi_persistent", "gurobi_persistent_v2", "appsi_gurobi")),
             "gurobi_direct_v2": LINEAR,
@@ -146,7 +146,7 @@ SOLVERS = (
         "timelimit",
         {"barrier_convergetol": 1e-10, "barrier_qcpconvergetol": 1e-9},
         attempts=({}, {"barrier_convergetol": 1e-8, "barrier_qcpconvergetol": 1e-7}),
-        integer_options={
+        search_options={
             "mip_tolerances_integrality": 0,
             "mip_tolerances_mipgap": 1e-7,
             "mip_tolerances_absmipgap": 0,
@@ -168,7 +168,7 @@ SOLVERS = (
         "pip install xpress",
         "timelimit",
         attempts=(dict.fromkeys(("bargapstop", "barprimalstop", "bardualstop"), 1e-10), {}),
-        integer_options={"miptol": 1e-9, "miprelstop": 1e-7},
+        search_options={"miptol": 1e-9, "miprelstop": 1e-7},
         other_interfaces=dict.fromkeys(
             ("xpress", "xpress_persistent", "xpress_direct_v2", "xpress_persistent_v2")
         ),

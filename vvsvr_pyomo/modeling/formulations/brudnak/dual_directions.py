@@ -1,7 +1,7 @@
-"""Brudnak (19) for any p as a quadratic program, over directions u_k with |u_k|_q = 1.
+"""Brudnak (19) for any p as a quadratic program, over directions u_d with |u_d|_q = 1.
 
-    max  -1/2 sum_ik Gamma_i . Gamma_k K_ik + sum_i y_i . Gamma_i - epsilon sum_k share_k
-    s.t. sum_i Gamma_i = 0,   Gamma_i = sum_k share_k u_k,   sum_k share_k <= C,   share >= 0
+    max  -1/2 sum_ik Gamma_i . Gamma_k K_ik + sum_i y_i . Gamma_i - epsilon sum_d share_d
+    s.t. sum_i Gamma_i = 0,   Gamma_i = sum_d share_d u_d,   sum_d share_d <= C,   share >= 0
 
 The last two sums run over row i's own directions. The value is at most that of (19), and equal to
 it when each row has the direction of its optimal Gamma_i. `fit` finds those.

@@ -7,7 +7,8 @@ s.t. alpha, alpha* >= 0
 from pyomo.environ import ConcreteModel, Expression, Objective
 
 from ...parts import Parts
-from .scsvr_parts import add_bias, add_halves, scsvr_solution, squared_errors
+from .scsvr_parts import add_bias, add_halves, scsvr_solution
+from .squared_errors import squared_errors
 
 
 def build(model: ConcreteModel, parts: Parts) -> None:
@@ -20,8 +21,9 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     )
     beta = parts.differences(model.alpha, model.alpha_star)
     add_bias(model, parts, beta)
+    regulariser = parts.kernel_form(model, beta)
     model.objective = Objective(
-        expr=parts.kernel_form(model, beta) + squared_errors(model, parts, beta) + model.D * norm,
+        expr=regulariser + squared_errors(model, parts, beta) + model.D * norm,
         doc="the objective (4)",
     )
 

@@ -11,7 +11,8 @@ from pyomo.environ import ConcreteModel, Objective, Var
 
 from ...expressions import total
 from ...parts import Parts
-from .scsvr_parts import add_bias, squared_errors
+from .scsvr_parts import add_bias
+from .squared_errors import squared_errors
 
 
 def build(model: ConcreteModel, parts: Parts) -> None:
@@ -20,7 +21,8 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     beta, alpha = parts.mixture(model, model.beta)
     add_bias(model, parts, beta)
     penalty = model.D * total(alpha.values())
+    regulariser = parts.kernel_form(model, beta)
     model.objective = Objective(
-        expr=parts.kernel_form(model, beta) + squared_errors(model, parts, beta) + penalty,
-        doc="the objective (4)",
+        expr=regulariser + squared_errors(model, parts, beta) + penalty,
+        doc="roughness, squared errors and the penalty",
     )

@@ -13,7 +13,8 @@ from ....problems.norms import row_norms
 from ...expressions import cones, total
 from ...parts import Parts
 from ...readings import ModelValues, Optimum
-from .scsvr_parts import add_bias, scsvr_solution, squared_errors
+from .scsvr_parts import add_bias, scsvr_solution
+from .squared_errors import squared_errors
 
 
 def build(model: ConcreteModel, parts: Parts) -> None:
@@ -23,9 +24,10 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     penalty = model.D * total(model.alpha.values())
     beta = parts.columns(model.beta)
     add_bias(model, parts, beta)
+    regulariser = parts.kernel_form(model, beta)
     model.objective = Objective(
-        expr=parts.kernel_form(model, beta) + squared_errors(model, parts, beta) + penalty,
-        doc="the objective (4)",
+        expr=regulariser + squared_errors(model, parts, beta) + penalty,
+        doc="roughness, squared errors and the penalty",
     )
     model.norm = Constraint(
         model.centers,

@@ -7,7 +7,8 @@ from pyomo.environ import ConcreteModel, Objective, Var
 
 from ...expressions import squares
 from ...parts import Parts
-from .scsvr_parts import add_bias, scsvr_solution, squared_errors
+from .scsvr_parts import add_bias, scsvr_solution
+from .squared_errors import squared_errors
 
 
 def build(model: ConcreteModel, parts: Parts) -> None:
@@ -16,9 +17,10 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     penalty = squares(model.beta.values(), factor=model.D)
     beta = parts.columns(model.beta)
     add_bias(model, parts, beta)
+    regulariser = parts.kernel_form(model, beta)
     model.objective = Objective(
-        expr=parts.kernel_form(model, beta) + squared_errors(model, parts, beta) + penalty,
-        doc="the objective (4)",
+        expr=regulariser + squared_errors(model, parts, beta) + penalty,
+        doc="roughness, squared errors and the penalty",
     )
 
 

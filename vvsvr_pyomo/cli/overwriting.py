@@ -1,7 +1,7 @@
 """Which files a command may replace: only what the same command could have written."""
 
-import csv
 import json
+import os
 import stat
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Sequence
@@ -9,13 +9,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from .._util.atomic import PathLike, is_read_only, is_stream, target_of
+from .._util.documents import digest
 from ..errors import InputError
 
 # The check of a file that is in the way: why it must stay, or None.
 Objection = Callable[[Path], str | None]
 
-# A predicted number has about 16 digits. Few measured ones are written with this many characters.
-PREDICTION_LENGTH = 12
+# The file attribute in which `predict` leaves a hash of what it wrote.
+MARK = "user.vvsvr"
 
 
 def check_outputs(
@@ -79,24 +80,19 @@ def unless_starting(mark: bytes, within: int = 0) -> Objection:
     return objection
 
 
-def unless_predictions(header: Sequence[str], text: str) -> Objection:
-    """Earlier predictions have the same header, and more digits than measurements have."""
+def unless_predictions(text: str) -> Objection:
+    """Predictions look just like measured targets, so only our mark or equal text tells them."""
 
     def objection(path: Path) -> str | None:
-        earlier = path.read_text(encoding="utf-8", errors="replace")
-        if columns := _json_object(path):
-            names, cells = (
-                list(columns),
-                [repr(x) for c in columns.values() if isinstance(c, list) for x in c],
-            )
-        else:
-            with suppress(csv.Error):
-                names, cells = [], []
-                names, *rows = csv.reader(earlier.splitlines())
-                cells = [cell for row in rows for cell in row if cell]
-        long = sum(len(cell) >= PREDICTION_LENGTH for cell in cells)
-        alike = [name.lstrip("'") for name in names] == [name.lstrip("'") for name in header]
-        ours = earlier == text or (alike and 2 * long > len(cells))
-        return None if ours else "does not hold predictions of these targets"
+        earlier, mark = path.read_text(encoding="utf-8", errors="replace"), b""
+        with suppress(OSError, AttributeError):  # not every system has file attributes
+            mark = os.getxattr(path, MARK)
+        ours = earlier == text or mark.decode(errors="replace") == digest(earlier)
+        return None if ours else "is not known to hold predictions"
 
     return objection
+
+
+def mark_as_predictions(path: Path, text: str) -> None:
+    with suppress(OSError, AttributeError):
+        os.setxattr(path, MARK, digest(text).encode())

@@ -32,7 +32,7 @@ def command(request, run, tmp_path):
 
 def test_another_kind_of_file_needs_force(command, run):
     arguments, out = command
-    for text in (CLEAN, FRAME[["Y1", "Y2"]].to_csv(index=False), '{"Y1": [1], "Y2": [2]}'):
+    for text in (CLEAN, (FRAME[["Y1", "Y2"]] / 7).to_csv(index=False), '{"Y1": [1], "Y2": [2]}'):
         out.write_text(text)
         assert "--force" in run(*arguments, code=2) and out.read_text() == text
     run(*arguments, "--force")
@@ -50,6 +50,10 @@ def test_a_command_runs_twice_unless_its_file_is_read_only(command, run):
 
 
 def test_new_predictions_replace_old_ones(run):
+    try:
+        os.setxattr("clean.csv", "user.test", b"")
+    except (OSError, AttributeError):
+        pytest.skip("this file system has no attributes")
     for C in (1, 10):
         run("fit", "clean.csv", *FIXED, "--C", C)
         run("predict", "clean.model.json", "clean.csv", "--out", "out.csv")

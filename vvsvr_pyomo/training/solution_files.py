@@ -17,7 +17,7 @@ from ..modeling.program import Program
 from ..modeling.readings import Group, ModelValues
 from ..modeling.solvers.running import SolverOutput
 from ..modeling.units import Units
-from .edited import Edits
+from .edited import EditedModel
 from .optimality import beyond
 from .result import Result, warned
 from .settings import Settings
@@ -76,7 +76,7 @@ def read_solution(
             bound = solution.bound if units.are_moderate else None
             pairs = list(zip(program.rows, duals[known.checked_rows]))
             has_balance = any(name.startswith("balance[") for name, *_ in known.checks)
-            edits = Edits(program, units, lambda _: pairs, has_balance, known.built_objective)
+            edits = EditedModel(program, units, lambda _: pairs, has_balance, known.built_objective)
         output, groups = (
             SolverOutput(solution.ending, "", readings, bound),
             known.variables + known.constraints,
