@@ -12,6 +12,7 @@ from .._util.arrays import Array, Indices, Interval, as_columns
 from .._util.clock import check_deadline
 from .._util.threads import one_blas_thread, worker_count
 from ..errors import InputError
+from .taylor import Expansion
 
 Evaluator = Callable[[Array], Array]
 
@@ -54,6 +55,12 @@ class Kernel:
             [self.expand(points + sign * step, centers, coef) for sign in (1, -1)] for step in steps
         ]
         return np.stack([up - down for up, down in ends], axis=2) / (2 * steps.diagonal())
+
+    def expansion(self, centers: Array, coef: Array) -> tuple[Expansion, Array, Array]:
+        """`expand` as a function of u = (x - origin) * stretch; then that origin and stretch."""
+        raise InputError(
+            f"bounds need an RBF, polynomial or linear kernel, not {type(self).__name__}"
+        )
 
     def for_inputs(self, count: int, total_variance: Callable[[], float]) -> "Kernel":
         """The kernel for this many inputs, with any width that was left open set from them."""

@@ -9,6 +9,8 @@ import numpy as np
 
 from .._util.arrays import Array, Interval, as_count, as_number, linear_range, squared_norms
 from .base import Evaluator, Kernel
+from .expansions import PolynomialExpansion
+from .taylor import Expansion
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,9 @@ class Linear(Kernel):
 
     def gradient(self, points: Array, centers: Array, coef: Array) -> Array:
         return np.tile(coef.T @ centers, (len(points), 1, 1))
+
+    def expansion(self, centers: Array, coef: Array) -> tuple[Expansion, Array, Array]:
+        return Polynomial(1, 1, 0).expansion(np.eye(centers.shape[1]), centers.T @ coef)
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,11 @@ class Polynomial(Kernel):
         return lower.expand(points, centers, moments.reshape(len(coef), -1)).reshape(
             -1, *moments.shape[1:]
         )
+
+    def expansion(self, centers: Array, coef: Array) -> tuple[Expansion, Array, Array]:
+        constants, width = np.full(len(centers), self.coef0), centers.shape[1]
+        expansion = PolynomialExpansion(self.degree, self.gamma * centers, constants, coef)
+        return expansion, np.zeros(width), np.ones(width)
 
     def expression(self, x: Sequence[Any], center: Sequence[float], functions: Any) -> Any:
         return (sum(self.gamma * c * a for a, c in zip(x, center)) + self.coef0) ** self.degree

@@ -9,6 +9,8 @@ import numpy as np
 from .._util.arrays import Array, Indices, Interval, as_array, as_number, squared_norms
 from ..errors import InputError
 from .base import Evaluator, Kernel
+from .expansions import GaussianExpansion
+from .taylor import Expansion
 
 # Exponents beyond which the expanded square cancels its digits, and values become subnormal.
 FAR_POINT, FAR_CENTER, NEGLIGIBLE = 16, 100, 230
@@ -95,6 +97,12 @@ class RBF(Kernel):
             * self.gammas(len(origin))
             * (sums[..., :-1] - sums[..., -1:] * (points - origin)[:, None])
         )
+
+    def expansion(self, centers: Array, coef: Array) -> tuple[Expansion, Array, Array]:
+        origin = np.full(len(centers), 1 / max(len(centers), 1)) @ centers
+        # An input without a width keeps a trace of one, so that u still says where x is.
+        stretch = np.sqrt(2 * self.gammas(len(origin))).clip(1e-30)
+        return GaussianExpansion(RBF(0.5), (centers - origin) * stretch, coef), origin, stretch
 
     def expression(self, x: Sequence[Any], center: Sequence[float], functions: Any) -> Any:
         terms = zip(self.gammas(len(x)).tolist(), x, center)

@@ -1,6 +1,6 @@
 """A predictor as a file. docs/files.md describes the format."""
 
-from dataclasses import asdict
+from dataclasses import asdict, fields
 
 import numpy as np
 
@@ -25,7 +25,7 @@ def save_predictor(predictor: Predictor, path: PathLike, training_rows: bool) ->
             "a predictor whose kernel is your own code cannot be saved, since the file holds no "
             "code; fit with kernel=Precomputed() and pass kernel values to predict"
         )
-    content = vars(predictor) | {
+    content = {field.name: getattr(predictor, field.name) for field in fields(predictor)} | {
         "kernel": kernel,
         "input_scaling": asdict(predictor.input_scaling),
         "output_scaling": asdict(predictor.output_scaling),

@@ -1,18 +1,21 @@
 """The fitted function, in NumPy."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from .._util.arrays import Array
+from .._util.arrays import Array, Interval
 from .._util.atomic import PathLike
 from .._util.labels import Names, as_points
 from .._util.levels import Levels
 from .._util.memory import within_memory
 from ..errors import InputError
 from ..kernels import Kernel
+from .bounds import Bounder, output_ranges
 from .domain import Domain
+from .region import DomainChoice, region_of
 from .scaling import Scaling
 
 
@@ -65,6 +68,33 @@ class Predictor:
             slopes = self.kernel.gradient(points, self.centers, self.coef)
         slopes *= self.output_scaling.scale[:, None] / self.input_scaling.scale
         return slopes[:, 0] if self.flat else slopes
+
+    @within_memory()
+    def bounds(self, domain: DomainChoice = "envelope") -> Interval:
+        """The least and greatest value that each output is proven to stay within on `domain`.
+
+        The domains are those of `embed`. With up to four inputs the range is nearly the true one.
+        """
+        key = repr(domain)
+        if key not in self._ranges:
+            size = self.bounder.expansion.size
+            ends = (
+                (-size, size)
+                if domain is None
+                else output_ranges(self.bounder, region_of(self, domain))
+            )
+            low, high = self.output_scaling.to_user(np.add(ends, self.bias))
+            slack = 1e-15 * (np.abs(low) + np.abs(high) + np.abs(self.output_scaling.offset))
+            self._ranges[key] = low - slack, high + slack
+        return self._ranges[key][0].copy(), self._ranges[key][1].copy()
+
+    @cached_property
+    def bounder(self) -> Bounder:
+        return Bounder.of(self.kernel, self.centers, self.coef)
+
+    @cached_property
+    def _ranges(self) -> dict[str, Interval]:
+        return {}
 
     def standard_points(self, X: Any) -> Array:
         points = as_points(X, "X", self.n_inputs, self.input_names, self.levels)
