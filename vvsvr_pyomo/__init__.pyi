@@ -1,4 +1,5 @@
 from .decisions.block import embed as embed
+from .decisions.optimizing import optimize as optimize
 from .errors import AccuracyWarning as AccuracyWarning
 from .errors import FileFormatError as FileFormatError
 from .errors import InputError as InputError

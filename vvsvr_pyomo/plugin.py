@@ -71,7 +71,7 @@ def _numbers(version: str) -> tuple[int, ...]:
 
 @SolverFactory.register(BUILT_IN, doc="The built-in solver of vvsvr_pyomo, for its own models")
 class VVSVRSolver(_Plugin):
-    """Solves any unedited model that `build` made. Its options are `tol` and `time_limit`."""
+    """Solves an unedited model from `build`, or what `optimize` does; with `tol`, `time_limit`."""
 
     name, _work = BUILT_IN, (".training.pyomo_results", "solve_built_in")
 

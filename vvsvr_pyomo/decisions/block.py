@@ -1,5 +1,6 @@
 """`embed`: a fitted function as a Block of the user's own Pyomo model."""
 
+from contextlib import suppress
 from operator import mul
 from typing import Any
 
@@ -14,10 +15,12 @@ from ..errors import InputError
 from ..modeling.expressions import Expr, dot
 from ..modeling.guard import pyomo_section
 from ..predictor.function import Predictor
-from .domains import DomainChoice, add_domain, box_of
+from ..predictor.region import DomainChoice
+from .domains import add_domain, box_of
 from .inputs import ordered_inputs
 from .outputs import Outputs
-from .report import Reporter, present_values
+from .piecewise import add_piecewise
+from .report import Reporter, output_spreads, present_values
 
 # Bounds that are only there for global solvers and big-M are widened by this share of their range,
 # so that they never hold back an interior-point solver.
@@ -27,13 +30,24 @@ MAX_SPREAD_RATIO = 1e5
 
 
 @within_memory()
-def embed(predictor: Predictor, inputs: Any, *, domain: DomainChoice = "envelope") -> Block:
+def embed(
+    predictor: Predictor,
+    inputs: Any,
+    *,
+    domain: DomainChoice = "envelope",
+    max_error: Any = None,
+    active: Any = None,
+) -> Block:
     """A Block whose `outputs` equal `predictor.predict(inputs)`, in the user's units.
 
     `inputs` are variables, expressions or numbers: a sequence, or anything indexed by column.
     `domain` keeps them in the training rows' "envelope", "hull" or "box", in a mapping of
     (low, high) ranges, or nowhere (None). After a solve, the block's `report()` says whether the
     optimum is near the data.
+
+    `max_error`, a number or a mapping by target, makes the block piecewise linear and never further
+    than that from `predict`. Its variable inputs and its outputs are then zero where the binary
+    `active` is.
     """
     predictor = getattr(predictor, "predictor", predictor)
     if not isinstance(predictor, Predictor):
@@ -41,21 +55,42 @@ def embed(predictor: Predictor, inputs: Any, *, domain: DomainChoice = "envelope
             f"predictor must be a Predictor, not a {type(predictor).__name__}; use "
             "result.predictor or Predictor.from_sklearn"
         )
-    given, box = ordered_inputs(predictor, inputs), box_of(predictor, domain)
-    start = _start(predictor, given)
+    given, on = ordered_inputs(predictor, inputs), 1 if active is None else active
+    if active is not None and max_error is None:
+        raise InputError("active needs max_error; an exact block can go in a Disjunct")
+    if active is not None and not (hasattr(active, "is_binary") and active.is_binary()):
+        raise InputError(f"active must be one binary variable, not {active!r}")
     with pyomo_section():
         block = Block(concrete=True, doc="a fitted support vector regression")
-        x = _add_inputs(block, predictor, given, start, box)
-        add_domain(block, predictor, domain, x)
-        coef: Array
-        if predictor.kernel.linear:
-            terms, coef, ranges = x, predictor.centers.T @ predictor.coef, box
+        if max_error is None:
+            _add_exact(block, predictor, given, domain)
         else:
-            ranges, coef = predictor.kernel.value_range(predictor.centers, box), predictor.coef
-            terms = _add_kernel_terms(block, predictor, x, start, ranges)
-        _add_outputs(block, predictor, terms, coef, start, ranges)
-    block.report = Reporter(predictor, given, block.outputs)
+            add_piecewise(block, predictor, given, domain, max_error, on)
+    block.report = Reporter(
+        predictor, given, block.outputs, [y.bounds for y in block.outputs.values()], on
+    )
     return block
+
+
+def _add_exact(block: Block, predictor: Predictor, given: list[Expr], domain: DomainChoice) -> None:
+    start, box = _start(predictor, given), box_of(predictor, domain)
+    x = _add_inputs(block, predictor, given, start, box)
+    add_domain(block, predictor, domain, x)
+    coef: Array
+    if predictor.kernel.linear:
+        terms, coef, ranges = x, predictor.centers.T @ predictor.coef, box
+    else:
+        ranges, coef = predictor.kernel.value_range(predictor.centers, box), predictor.coef
+        terms = _add_kernel_terms(block, predictor, x, start, ranges)
+    if ranges is not None:
+        low, high = predictor.output_scaling.to_user(
+            np.add(linear_range(coef, ranges), predictor.bias)
+        )
+        with suppress(InputError):  # not every kernel has bounds through its norm
+            proven = predictor.bounds(domain)
+            low, high = np.maximum(low, proven[0]), np.minimum(high, proven[1])
+        ranges = _widened(low, high)
+    _add_outputs(block, predictor, terms, coef, start, ranges)
 
 
 def _start(predictor: Predictor, given: list[Expr]) -> Array:
@@ -119,11 +154,9 @@ def _add_outputs(
     ranges: Interval | None,
 ) -> None:
     scaling = predictor.output_scaling
-    if ranges is not None:
-        ranges = _widened(*scaling.to_user(np.add(linear_range(coef, ranges), predictor.bias)))
     first = predictor.predict(predictor.input_scaling.to_user(start)[None]).ravel()
     block.targets = Set(initialize=predictor.output_names or range(len(first)), doc="the outputs")
-    spreads, doc = _spreads(predictor), "the predictions, in the user's units"
+    spreads, doc = output_spreads(predictor), "the predictions, in the user's units"
     if spreads.max() <= MAX_SPREAD_RATIO * spreads.min():
         block.outputs = _variable(block.targets, first, ranges, doc)
     else:
@@ -147,10 +180,3 @@ def _add_outputs(
         },
         doc="the fitted function",
     )
-
-
-def _spreads(predictor: Predictor) -> Array:
-    if predictor.domain is None:
-        return predictor.output_scaling.scale
-    ranges = predictor.domain.output_high - predictor.domain.output_low
-    return np.where(ranges > 0, ranges / 4, predictor.output_scaling.scale)

@@ -16,6 +16,13 @@ def present_values(expressions: Any) -> Array:
     return np.array([value(entry, exception=False) for entry in expressions], dtype=float)
 
 
+def output_spreads(predictor: Predictor) -> Array:
+    if predictor.domain is None:
+        return predictor.output_scaling.scale
+    ranges = predictor.domain.output_high - predictor.domain.output_low
+    return np.where(ranges > 0, ranges / 4, predictor.output_scaling.scale)
+
+
 @dataclass(frozen=True)
 class EmbeddingReport:
     """How far to trust an embedded function at the model's present point.
@@ -60,17 +67,26 @@ class Reporter:
     predictor: Predictor
     inputs: list[Expr]
     outputs: Var
+    output_bounds: list[tuple[float | None, float | None]]  # as `embed` set them
+    active: Expr = 1
 
     def __call__(self) -> EmbeddingReport:
         point, outputs = present_values(self.inputs), present_values(self.outputs.values())
         if not np.isfinite(point).all():
             raise InputError("report() needs a value for every input; solve the model first")
-        error = float(np.abs(self.predictor.predict(point[None]).ravel() - outputs).max())
+        if value(self.active) < 0.5:
+            return EmbeddingReport(float(np.abs(outputs).max()), None, None, None, {})
+        names = self.predictor.output_names or range(self.predictor.n_outputs)
+        own = [names.index(name) for name in self.outputs]
+        error = float(np.abs(self.predictor.predict(point[None]).ravel()[own] - outputs).max())
         domain = self.predictor.domain
         if domain is None or not len(domain.inputs):
             return EmbeddingReport(error, None, None, None, {})
         ranges = zip(
-            self.outputs, outputs.tolist(), domain.output_low.tolist(), domain.output_high.tolist()
+            self.outputs,
+            outputs.tolist(),
+            domain.output_low[own].tolist(),
+            domain.output_high[own].tolist(),
         )
         outside = {name: (y, low, high) for name, y, low, high in ranges if not low <= y <= high}
         return EmbeddingReport(error, *domain.nearest(point), domain.spacing, outside)

@@ -1,7 +1,7 @@
 """Any Pyomo model as sparse arrays: what it asks for, and its values and slopes at a point."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -67,8 +67,10 @@ class Program:
     fixed: list[Any]
 
     @classmethod
-    def of(cls, model: pyo.Block, objective_needed: bool = True) -> "Program":
-        """Refuses a model with components that a solver would ignore."""
+    def of(
+        cls, model: pyo.Block, objective_needed: bool = True, skipped: Collection[int] = ()
+    ) -> "Program":
+        """Refuses components that a solver would ignore. `skipped` are ids of constraints."""
         _refuse_untransformed(model)
         objectives = list(model.component_data_objects(pyo.Objective, active=True))
         if not objectives and not objective_needed:
@@ -76,7 +78,8 @@ class Program:
             objectives[0].construct()
         if len(objectives) != 1:
             raise InputError(f"model must have one active objective, not {len(objectives)}")
-        rows = list(model.component_data_objects(pyo.Constraint, active=True))
+        active = model.component_data_objects(pyo.Constraint, active=True)
+        rows = [row for row in active if id(row.parent_component()) not in skipped]
         fixed = [x for x in model.component_data_objects(pyo.Var, active=True) if x.fixed]
         for x in (x for x in fixed if x.value is None):
             raise InputError(f"{x.name} is fixed, and has no value")

@@ -6,6 +6,7 @@ import numpy as np
 from pyomo.environ import ComponentMap, ConcreteModel, Constraint, Objective, Suffix, Var
 from pyomo.opt import SolverResults
 
+from ..decisions.optimizing import optimize
 from ..modeling.program import Program
 from ..modeling.readings import paired
 from ..modeling.solvers.results import Pairs, add_solution, new_results
@@ -13,12 +14,21 @@ from ..version import BUILT_IN
 from .settings import Settings
 from .solving import built_in_readings
 
-CONDITIONS = {"optimal": "optimal", "time_limit": "maxTimeLimit", "inaccurate": "other"}
+CONDITIONS = {
+    "optimal": "optimal",
+    "time_limit": "maxTimeLimit",
+    "inaccurate": "other",
+    "infeasible": "infeasible",
+}
 
 
 def solve_built_in(
     model: ConcreteModel, options: dict[str, Any], tee: bool, load: bool
 ) -> SolverResults:
+    if not hasattr(model, "_vvsvr_recipe") and any(
+        hasattr(b, "report") for b in model.block_data_objects()
+    ):
+        return _optimized(model, options, load)
     result, readings = built_in_readings(model, Settings(options=options).with_options_of(None))
     if tee:
         print(result)
@@ -34,6 +44,34 @@ def solve_built_in(
     add_solution(
         results, model, values, duals, _reduced_costs(model, values, duals) if wanted else (), load
     )
+    return results
+
+
+def _optimized(model: ConcreteModel, options: dict[str, Any], load: bool) -> SolverResults:
+    """A user's model with blocks from `embed`."""
+    settings = Settings(options={"tol": 1e-4} | options).with_options_of(None)
+    before = ComponentMap((x, x.value) for x in model.component_data_objects(Var))
+    outcome = optimize(
+        model, tol=settings.tol, time_limit=options.get("time_limit"), progress=False
+    )
+    results = new_results(
+        BUILT_IN,
+        CONDITIONS[outcome.status],
+        outcome.message or outcome.status,
+        settings.clock.elapsed,
+    )
+    (objective,) = model.component_data_objects(Objective, active=True)
+    ends = [outcome.bound, outcome.objective][:: int(objective.sense)]
+    results.problem.sense, (results.problem.lower_bound, results.problem.upper_bound) = (
+        objective.sense,
+        ends,
+    )
+    if outcome.objective is not None and not load:
+        add_solution(
+            results, model, [(x, x.value) for x in before if x.value is not None], (), (), load
+        )
+        for x, number in before.items():
+            x.set_value(number, skip_validation=True)
     return results
 
 

@@ -13,6 +13,7 @@ from ..._util.documents import canonical, digest
 from ..._util.memory import within_memory
 from ...errors import InputError, UnsupportedModelError
 from ..building import model_kind, recipe_of
+from ..program import Program
 from ..readings import entries_of
 from ..solvers.catalogue import silenced
 from ..solvers.facts import describe
@@ -27,22 +28,28 @@ def export(model: ConcreteModel, path: PathLike) -> Path:
     """Write the model as .lp, .mps or .nl, by the suffix of `path`, and return that path.
 
     Beside it goes `<path>.json`, which `read_solution` needs and which holds the training data;
-    and for .nl the names, in .col and .row files.
+    and for .nl the names, in .col and .row files. A model of your own, such as one with blocks
+    from `embed`, is written without a companion.
     """
-    recipe, path, suffix = recipe_of(model), Path(path), Path(path).suffix.lower()
+    is_users = hasattr(model, "block_data_objects") and not hasattr(model, "_vvsvr_recipe")
+    recipe = None if is_users else recipe_of(model)
+    path, suffix = Path(path), Path(path).suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"path must end in {', '.join(SUFFIXES)}, and is {str(path)!r}")
-    if (kind := model_kind(model, recipe)).endswith("NLP") and suffix != ".nl":
+    kind = Program.of(model).kind if recipe is None else model_kind(model, recipe)
+    if kind.endswith("NLP") and suffix != ".nl":
         raise UnsupportedModelError(
             f"a {suffix} file cannot hold this model ({describe(kind)}); export it as .nl"
+            + ", or embed with max_error=" * is_users
         )
     with silenced(), ExitStack() as files:
 
         def temporary(target: Path) -> Path:
             return files.enter_context(replacing(target))
 
-        companion, variables = Companion.of(model, recipe), entries_of(model, Var)
-        mark = digest(canonical(companion.content()))[:8]
+        companion = None if recipe is None else Companion.of(model, recipe)
+        variables = entries_of(model, Var)
+        mark = digest(canonical(companion.content()))[:8] if companion else ""
         if suffix == ".nl":
             written = write_nl(model, temporary(path), variables, mark)
             for ending, names in (
@@ -51,7 +58,9 @@ def export(model: ConcreteModel, path: PathLike) -> Path:
             ):
                 temporary(path.with_suffix(ending)).write_text("\n".join(names) + "\n")
         else:
-            written = write_named(model, temporary(path), _last_variable(model), mark)
+            written = write_named(model, temporary(path), mark and _last_variable(model), mark)
+        if companion is None:
+            return path
         columns = _places(written.columns, variables)
         rows = _places(written.rows, entries_of(model, Constraint))
         content = replace(

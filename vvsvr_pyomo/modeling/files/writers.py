@@ -77,7 +77,7 @@ def _with_all_columns(text: bytes, columns: dict[str, Any]) -> bytes:
 def write_nl(model: ConcreteModel, path: Path, variables: list[Any], mark: str) -> Written:
     """An .nl file. Its solutions hold no names, so the order of the columns carries the mark:
     read in this order, another model's solution breaks the constraints."""
-    shuffled = np.random.default_rng(int(mark, 16)).permutation(len(variables))
+    shuffled = np.random.default_rng(int(mark or "0", 16)).permutation(len(variables))
     with path.open("w", newline="", encoding="utf-8") as stream:
         written = NLWriter().write(
             model,

@@ -1,0 +1,193 @@
+"""A user's model as a linear program, beside the functions of its blocks."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from pyomo.environ import Block
+from pyomo.repn import generate_standard_repn
+
+from .._util.arrays import Array
+from ..errors import TooLargeError, UnsupportedModelError
+from ..modeling.program import Program, bounds_of
+from ..native.search.reduced import Function, LinearProgram, eliminated, tidied
+from .report import Reporter, output_spreads
+
+MAX_INPUTS, MAX_FUNCTIONS, MAX_INTEGERS, MAX_VARIABLES = 100, 8, 300, 3000
+PIECEWISE = "Embed with max_error=, and solve the model with HiGHS or another MILP solver"
+
+
+@dataclass(frozen=True, eq=False)
+class Linearised:
+    """`program` minimises the model's objective over `unit`, which is negative to maximise."""
+
+    program: LinearProgram
+    functions: list[Function]
+    shapes: list[Array | None]
+    variables: list[Any]
+    blocks: list[Block]
+    unit: float
+
+
+def exact_blocks(model: Block) -> list[Block]:
+    """Those that `embed` made and that still have their nonlinear rows."""
+    blocks = model.block_data_objects(active=True)
+    own = [block for block in blocks if isinstance(getattr(block, "report", None), Reporter)]
+    own = [block for block in own if block.component("kernel_value") is not None]
+    return [
+        b
+        for b in own
+        if all(row.active for row in (*b.kernel_value.values(), *b.expansion.values()))
+    ]
+
+
+def linearised(model: Block) -> Linearised:
+    blocks = exact_blocks(model)
+    if len(blocks) > MAX_FUNCTIONS:
+        raise TooLargeError(
+            f"optimize takes {MAX_FUNCTIONS} exact blocks, not {len(blocks)}. {PIECEWISE}"
+        )
+    given = Program.of(
+        model, skipped={id(part) for b in blocks for part in (b.kernel_value, b.expansion)}
+    )
+    _check_linear(given, blocks)
+    places = {id(x): (k, x) for k, x in enumerate(given.variables)}
+    in_rows = set(places)
+    used = [
+        [j for j, y in enumerate(b.outputs.values()) if _matters(b, j, y, in_rows)] for b in blocks
+    ]
+    ties = [x for block in blocks for x in block.x.values()]
+    n_inputs, ties = (
+        len(ties),
+        ties + [[*b.outputs.values()][j] for b, own in zip(blocks, used) for j in own],
+    )
+    forms = [generate_standard_repn(tie, quadratic=False) for tie in ties]
+    if any(not form.is_linear() and not form.is_constant() for form in forms):
+        raise UnsupportedModelError("optimize needs a block's inputs to be linear in the variables")
+    for x in (x for form in forms for x in form.linear_vars):
+        places.setdefault(id(x), (len(places), x))
+    variables = [x for _, x in places.values()]
+    integer = np.array([not x.is_continuous() for x in variables], dtype=bool)
+    for count, most, what in (
+        (n_inputs, MAX_INPUTS, "inputs"),
+        (integer.sum(), MAX_INTEGERS, "integers"),
+        (len(variables), MAX_VARIABLES, "variables"),
+    ):
+        if count > most:
+            raise TooLargeError(
+                f"optimize takes {most:,} {what}, and the model has {count:,}. {PIECEWISE}"
+            )
+
+    # The program's own variables, inputs and outputs, each equal an affine form of the model's.
+    n_integers, size = int(integer.sum()), len(ties) + len(variables)
+    own = np.append(np.arange(n_inputs), n_integers + np.arange(n_inputs, len(ties)))
+    columns = (
+        np.where(
+            integer, n_inputs + np.cumsum(integer), len(ties) + n_integers + np.cumsum(~integer)
+        )
+        - 1
+    )
+    recovery, bounds = np.eye(size)[columns], np.tile([[-np.inf], [np.inf]], size)
+    bounds[:, columns] = bounds_of(variables)
+    functions, shapes, (origins, stretches) = _functions(blocks, used, n_inputs + n_integers)
+    links = -np.eye(size)[own] / stretches[:, None]
+    for link, form in zip(links, forms):
+        link[columns[[places[id(x)][0] for x in form.linear_vars]]] = form.linear_coefs
+    levels = origins - [form.constant for form in forms]
+    _drop_own_bounds(blocks, used, places, columns, bounds)
+    linear = given.linear.toarray() @ recovery[: len(given.variables)]
+    rows, row_bounds = (
+        np.vstack([linear[1:], links]),
+        np.hstack([given.row_bounds - given.constants[1:], [levels, levels]]),
+    )
+    counts = n_inputs, n_integers, len(ties) - n_inputs
+    program = LinearProgram(
+        linear[0],
+        float(given.constants[0]),
+        rows,
+        row_bounds,
+        bounds,
+        *counts,
+        recovery,
+        np.zeros(len(variables)),
+    )
+    program = tidied(_in_natural_units(eliminated(program)))
+    unit = given.sense * float(np.abs(program.cost).max(initial=0) or 1)
+    program = replace(program, cost=program.cost / unit, constant=program.constant / unit)
+    return Linearised(program, functions, shapes, variables, blocks, unit)
+
+
+def _check_linear(given: Program, blocks: list[Block]) -> None:
+    for block in blocks:
+        block.report.predictor.bounder  # noqa: B018  (it refuses a kernel that has no bounds)
+    hidden = {id(block.kernel) for block in blocks}
+    curved = [*given.products.rows[:1], *(entry[0] for entry in given.nonlinear)]
+    faults = [f"{[given.objective, *given.rows][k].name} is nonlinear" for k in curved]
+    faults += [f"{sos.name} is an SOS set" for sos in given.sets]
+    faults += [f"{x.name} is used" for x in given.variables if id(x.parent_component()) in hidden]
+    if faults:
+        raise UnsupportedModelError(
+            f"optimize takes a model that is linear apart from its blocks, and {faults[0]}. "
+            "Ipopt finds a local optimum of such a model; for a global one, embed with max_error= "
+            "and use SCIP or Gurobi"
+        )
+
+
+def _variable_of(output: Any) -> Any:
+    return output if output.is_variable_type() else output.expr.arg(1)
+
+
+def _is_limited(block: Block, place: int, output: Any) -> bool:
+    """Whether the user has fixed an output, or changed the bounds that `embed` gave it."""
+    return _variable_of(output).fixed or output.bounds != block.report.output_bounds[place]
+
+
+def _matters(block: Block, place: int, output: Any, in_rows: set[int]) -> bool:
+    return id(_variable_of(output)) in in_rows or _is_limited(block, place, output)
+
+
+def _drop_own_bounds(
+    blocks: list[Block], used: list[list[int]], places: dict[int, Any], columns: Any, bounds: Array
+) -> None:
+    """They always hold, and would pass for constraints that the search must watch."""
+    for block, own in zip(blocks, used):
+        for j, output in enumerate(block.outputs.values()):
+            if j in own and not _is_limited(block, j, output):
+                bounds[:, columns[places[id(_variable_of(output))][0]]] = -np.inf, np.inf
+
+
+def _functions(
+    blocks: list[Block], used: list[list[int]], first_output: int
+) -> tuple[list[Function], list[Array | None], Array]:
+    """Also the origin and stretch that take each input, and then each output, to the search's."""
+    functions, first_input, inputs, outputs = [], 0, [np.zeros((2, 0))], []
+    shapes: list[Array | None] = []
+    for block, own in zip(blocks, used):
+        predictor = block.report.predictor
+        bounder, scaling, width = predictor.bounder, predictor.output_scaling, predictor.n_inputs
+        spreads = output_spreads(predictor)[own]
+        weights = np.eye(predictor.n_outputs)[:, own] * scaling.scale[own] / spreads
+        expansion = bounder.expansion.restricted(np.zeros(width), np.eye(width), weights)
+        functions.append(
+            Function(expansion, first_input + np.arange(width), first_output + np.arange(len(own)))
+        )
+        first_input, first_output = first_input + width, first_output + len(own)
+        inputs.append(np.array([bounder.origin[:, 0], bounder.stretch[:, 0]]))
+        outputs.append(np.array([scaling.to_user(predictor.bias)[own], 1 / spreads]))
+        rows = predictor.domain and predictor.input_scaling.to_standard(predictor.domain.inputs)
+        shapes.append(
+            np.atleast_2d(np.cov((rows * inputs[-1][1]).T))
+            if rows is not None and len(rows) > 1
+            else None
+        )
+    return functions, shapes, np.hstack([*inputs, *outputs])
+
+
+def _in_natural_units(program: LinearProgram) -> LinearProgram:
+    """Each other variable is scaled to matter in its rows as the inputs and outputs there do."""
+    sizes = np.ones(len(program.cost))
+    beside = np.abs(program.rows[:, : program.n_kept]).max(axis=1, initial=0)[:, None]
+    shares = np.abs(program.rows[:, program.n_kept :]) / np.where(beside > 0, beside, np.inf)
+    largest = shares.max(axis=0, initial=0)
+    sizes[program.n_kept :] = 1 / np.where(largest > 0, largest, 1)
+    return program.substituted(np.zeros(len(sizes)), np.diag(sizes), program.bounds / sizes)

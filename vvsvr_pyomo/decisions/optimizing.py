@@ -1,0 +1,115 @@
+"""`optimize`: the proven global optimum of a model that is linear apart from its blocks."""
+
+import math
+import warnings
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+from pyomo.environ import Block
+
+from .._util.arrays import as_number
+from .._util.clock import Clock
+from .._util.memory import within_memory
+from .._util.threads import one_blas_thread
+from ..errors import AccuracyWarning, InputError
+from ..native.search.branching import Found, Search
+from ..native.search.frames import framed
+from .linearising import Linearised, linearised
+from .report import present_values
+
+# With more free inputs than this a proof is not to be expected, and without a time limit the
+# search gets this many seconds.
+PROVABLE_INPUTS, SECONDS_IF_UNPROVABLE = 12, 10.0
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """No feasible point is better than `bound`. `objective` is None if no point was found.
+
+    `gap` is their distance in standard deviations of the objective over the domain.
+    """
+
+    status: str
+    objective: float | None
+    bound: float
+    gap: float
+    message: str = ""
+
+
+@within_memory()
+def optimize(
+    model: Block,
+    *,
+    tol: float = 1e-4,
+    time_limit: float | None = None,
+    progress: bool | None = None,
+) -> Outcome:
+    """Find the global optimum of a model with blocks from `embed`, prove it, and load it.
+
+    The status is "optimal" once the gap is at most `tol`, "infeasible", or else "time_limit".
+    """
+    if not hasattr(model, "block_data_objects"):
+        raise InputError(
+            f"model must be a Pyomo model with blocks from embed, not a {type(model).__name__}"
+        )
+    tol = as_number(tol, "tol", strict=True)
+    limit = None if time_limit is None else as_number(time_limit, "time_limit", strict=True)
+    with closing(Clock(limit, progress)) as clock, one_blas_thread():
+        given = linearised(model)
+        infeasible = Outcome(
+            "infeasible", None, given.unit * math.inf, 0.0, "no point meets the constraints"
+        )
+        if (frame := framed(given.program, given.functions, given.shapes)) is None:
+            return infeasible
+        program, functions = frame
+        if (too_wide := program.n_inputs > PROVABLE_INPUTS) and limit is None:
+            clock.shorten(clock.elapsed + SECONDS_IF_UNPROVABLE)
+        found = Search(program, functions, tol, clock).run(gives_up=limit is None)
+        if found.bound == math.inf:
+            return infeasible
+        if len(found.point):
+            _load(given, program.recovery @ found.point + program.shift)
+    outcome = _outcome(found, given.unit, program.constant, tol, too_wide)
+    if outcome.status != "optimal":
+        warnings.warn(f"{outcome.status}: {outcome.message}", AccuracyWarning, stacklevel=3)
+    return outcome
+
+
+def _outcome(found: Found, unit: float, constant: float, tol: float, too_wide: bool) -> Outcome:
+    gap = (found.value - found.bound) / found.variation
+    objective = unit * (found.value + constant) if len(found.point) else None
+    bound = unit * (found.bound + constant) if found.bound > -1e99 else -unit * math.inf
+    if gap <= tol:
+        return Outcome("optimal", objective, bound, gap)
+    message = (
+        "no feasible point was found"
+        if objective is None
+        else f"the best point is loaded, at a gap of {gap:.1e}"
+    )
+    advice = (
+        "Fix some inputs, or narrow their ranges."
+        if too_wide
+        else "Allow more time with time_limit, or raise tol."
+    )
+    cause = f", since more than {PROVABLE_INPUTS} free inputs are too many for a proof" * too_wide
+    return Outcome("time_limit", objective, bound, gap, f"{message}{cause}. {advice}")
+
+
+def _load(given: Linearised, values: np.ndarray) -> None:
+    for x, number in zip(given.variables, values.tolist()):
+        number = min(
+            max(number, -math.inf if x.lb is None else x.lb), math.inf if x.ub is None else x.ub
+        )
+        x.set_value(number if x.is_continuous() else round(number), skip_validation=True)
+    for block in given.blocks:
+        predictor, point = block.report.predictor, present_values(block.x.values())[None]
+        for x, number in zip(
+            block.kernel.values(), predictor.kernel(point, predictor.centers)[0].tolist()
+        ):
+            x.set_value(number, skip_validation=True)
+        outputs = predictor.predict(predictor.input_scaling.to_user(point)).ravel()
+        for y, number in zip(block.outputs.values(), outputs.tolist()):
+            scale, x = (1, y) if y.is_variable_type() else y.expr.args
+            if not x.fixed:
+                x.set_value(number / scale, skip_validation=True)

@@ -1,0 +1,82 @@
+"""The best feasible point so far, and a local search for better ones."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..._util.arrays import Array
+from .reduced import Function, LinearProgram
+from .relaxation import TOLERANCE, Relaxation
+
+# The local search solves linear programs in a box about its point, which shrinks by this factor.
+SHRINKAGE, LEAST_STEP = 0.55, 3e-6
+
+
+class Incumbent:
+    def __init__(
+        self, program: LinearProgram, functions: list[Function], relaxation: Relaxation
+    ) -> None:
+        self._program, self._functions, self._relaxation = program, functions, relaxation
+        self.value = math.inf
+        self.point: Array = np.zeros(0)
+
+    def tangents(self, inputs: Array) -> tuple[Array, Array]:
+        """All outputs, and their slopes by output and input, at points that are columns."""
+        program = self._program
+        values = np.zeros((program.n_outputs, inputs.shape[1]))
+        slopes = np.zeros((program.n_outputs, *inputs.shape))
+        for function in self._functions:
+            own = function.outputs - program.n_branched
+            values[own], by_input = function.expansion.tangents(inputs[function.inputs])
+            slopes[np.ix_(own, function.inputs)] = by_input.swapaxes(0, 1)
+        return values, slopes
+
+    def is_feasible(self, points: Array) -> Any:
+        program, slack = self._program, 30 * TOLERANCE * (1 + np.abs(points).max(axis=0, initial=0))
+        levels, ends = (
+            np.vstack([program.rows @ points, points]),
+            np.hstack([program.row_bounds, program.bounds]),
+        )
+        return ((levels >= ends[0, :, None] - slack) & (levels <= ends[1, :, None] + slack)).all(
+            axis=0
+        )
+
+    def offer(self, points: Array) -> bool:
+        """Points as columns, with whole integers and true outputs. Whether one was better."""
+        values = np.where(self.is_feasible(points), self._program.cost @ points, np.inf)
+        if better := bool(values.min(initial=np.inf) < self.value):
+            self.value, self.point = float(values.min()), points[:, values.argmin()]
+        return better
+
+    def search(self, start: Array, step: Array, least_gain: float) -> None:
+        """From these inputs and this first step, while the best value may fall by `least_gain`.
+
+        The first program chooses the integers.
+        """
+        program = self._program
+        count, box = program.n_inputs, program.bounds[:, : program.n_branched].copy()
+        ends, inputs, point = box[:, :count].copy(), start, None
+        last = LEAST_STEP * np.minimum(np.ptp(ends, axis=0), 1)
+        while True:
+            values, slopes = (part[..., 0] for part in self.tangents(inputs[:, None]))
+            if point is not None:
+                point[program.n_branched : program.n_kept] = values
+                self.offer(point[:, None])
+                if (step <= last).all():
+                    return
+            box[:, :count] = np.clip([inputs - step, inputs + step], *ends)
+            found = self._relaxation.solve(
+                box, slopes, values - slopes @ inputs, 0 * values, point is None
+            )
+            if found is None:
+                return
+            if point is not None:
+                hope = found.value - 2 * abs(program.cost @ point - found.value)
+                if hope > self.value - least_gain:
+                    return
+            point, step = found.point, SHRINKAGE * step
+            box[:, count:] = point[count : program.n_branched] = point[
+                count : program.n_branched
+            ].round()
+            inputs = point[:count]

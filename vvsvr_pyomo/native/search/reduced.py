@@ -1,0 +1,114 @@
+"""The program that is searched, with as few variables as its equations allow."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..._util.arrays import Array, Indices
+from ...kernels.taylor import Expansion
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    """z[outputs] = expansion(z[inputs])"""
+
+    expansion: Expansion
+    inputs: Indices
+    outputs: Indices
+
+
+@dataclass(frozen=True, eq=False)
+class LinearProgram:
+    """min cost . z + constant, with row_bounds[0] <= rows @ z <= row_bounds[1] and z in `bounds`.
+
+    The first `n_inputs` variables are the functions' inputs, the next are integers, and then come
+    the outputs. The model's own variables are `recovery @ z + shift`.
+    """
+
+    cost: Array
+    constant: float
+    rows: Array
+    row_bounds: Array
+    bounds: Array
+    n_inputs: int
+    n_integers: int
+    n_outputs: int
+    recovery: Array
+    shift: Array
+
+    @property
+    def n_branched(self) -> int:
+        return self.n_inputs + self.n_integers
+
+    @property
+    def n_kept(self) -> int:
+        return self.n_branched + self.n_outputs
+
+    def substituted(self, offset: Array, matrix: Array, bounds: Array) -> "LinearProgram":
+        """In new variables w within `bounds`, where z = offset + matrix @ w."""
+        return replace(
+            self,
+            cost=self.cost @ matrix,
+            constant=self.constant + float(self.cost @ offset),
+            rows=self.rows @ matrix,
+            row_bounds=self.row_bounds - self.rows @ offset,
+            bounds=bounds,
+            recovery=self.recovery @ matrix,
+            shift=self.shift + self.recovery @ offset,
+        )
+
+    def with_rows(self, rows: Array, row_bounds: Array) -> "LinearProgram":
+        return replace(
+            self,
+            rows=np.vstack([self.rows, rows]),
+            row_bounds=np.hstack([self.row_bounds, row_bounds]),
+        )
+
+    def with_bounds_as_rows(self, columns: Indices) -> "LinearProgram":
+        return self.with_rows(np.eye(len(self.cost))[columns], self.bounds[:, columns])
+
+
+def eliminated(program: LinearProgram) -> LinearProgram:
+    """Without the other continuous variables that an equation determines. Their bounds stay."""
+    size = len(program.cost)
+    equal = np.flatnonzero(program.row_bounds[0] == program.row_bounds[1])
+    equal = equal[np.argsort(np.count_nonzero(program.rows[equal], axis=1), kind="stable")]
+    system = np.column_stack([program.rows[equal], -program.row_bounds[0, equal]])
+    pivots: dict[int, int] = {}
+    for k, equation in enumerate(system):
+        sizes = np.abs(equation[program.n_kept : size])
+        if sizes.any() and sizes.max() > 1e-14 * np.abs(equation[:size]).max():
+            column = program.n_kept + int(sizes.argmax())
+            equation /= equation[column]
+            others = np.flatnonzero(system[:, column])
+            others = others[others != k]
+            before, change = system[others], np.outer(system[others, column], equation)
+            system[others] = np.where(
+                np.abs(before - change) > 1e-14 * np.abs(before), before - change, 0
+            )
+            pivots[column] = k
+    gone, used = np.array(list(pivots), np.intp), list(pivots.values())
+    left = np.setdiff1d(np.arange(size), gone)
+    matrix, offset = np.eye(size)[:, left], np.zeros(size)
+    matrix[gone], offset[gone] = -system[used][:, left], -system[used, size]
+    stay = np.setdiff1d(np.arange(len(program.rows)), equal[used])
+    program = replace(program, rows=program.rows[stay], row_bounds=program.row_bounds[:, stay])
+    return program.with_bounds_as_rows(gone).substituted(offset, matrix, program.bounds[:, left])
+
+
+def tidied(program: LinearProgram) -> LinearProgram:
+    """Each row's largest entry is 1, and a row of one variable has become a bound."""
+    lengths = np.abs(program.rows).max(axis=1, initial=0)
+    # An empty row keeps its bounds, up to the round-off of the constants that went into them.
+    empty = np.where(lengths > 0, 0, 1e-9) * np.array([[-1], [1]])
+    lengths = np.where(lengths > 0, lengths, 1)
+    rows, ends = program.rows / lengths[:, None], program.row_bounds / lengths + empty
+    single, bounds = np.count_nonzero(rows, axis=1) == 1, program.bounds.copy()
+    columns, signs = np.abs(rows[single]).argmax(axis=1), rows[single].sum(axis=1)
+    own = np.where(signs > 0, ends[:, single], -ends[::-1, single])
+    np.maximum.at(bounds[0], columns, own[0])
+    np.minimum.at(bounds[1], columns, own[1])
+    integers = slice(program.n_inputs, program.n_branched)
+    bounds[:, integers] = np.ceil(bounds[0, integers] - 1e-7), np.floor(bounds[1, integers] + 1e-7)
+    kept = ~single & np.isfinite(ends).any(axis=0)
+    return replace(program, rows=rows[kept], row_bounds=ends[:, kept], bounds=bounds)
