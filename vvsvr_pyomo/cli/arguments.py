@@ -8,6 +8,7 @@ from ..version import __version__
 EXAMPLES = """examples:
   vvsvr fit data.csv --targets Y1,Y2 --out model.json
   vvsvr predict model.json new.csv > predictions.csv
+  vvsvr optimize model.json --maximize Y1 --limit "Y2<=3"
   vvsvr export data.csv --targets Y1,Y2 --p 1 --out dual.lp
   vvsvr read dual.lp dual.sol --out model.json"""
 
@@ -60,6 +61,18 @@ def parser() -> ArgumentParser:
     _add(predict, "data", "a CSV, TSV or xlsx table with the model's input columns")
     _add_output(predict, "write here, not to standard output")
     _add_table(predict)
+
+    best = command("optimize", "optimizing", "find and prove the best design on a saved model")
+    _add(best, "model", "a model that fit or read saved")
+    goal = best.add_mutually_exclusive_group(required=True)
+    _add(goal, "--minimize SUM", "a column, or a weighted sum such as 'cost,-2*yield'")
+    _add(goal, "--maximize SUM", "the same")
+    _add(best, "--limit LIMIT", "such as 'strength>=40' or 'a,2*b<=3'", action="append", default=[])
+    _add(best, "--values/--fix COLUMN=A,B", "that an input may take", action="append", default=[])
+    _add(best, "--integers A,B", "the inputs that are whole numbers")
+    _add(best, "--domain envelope|hull|box", "default: envelope", default="envelope")
+    _add(best, "--tol GAP", "to prove (default: 1e-4)", type=float, default=1e-4)
+    _add(best, "--time-limit SECONDS", "for the search", type=float)
 
     export = command("export", "fitting", "write a table's whole model for a solver elsewhere")
     _add_problem(export)

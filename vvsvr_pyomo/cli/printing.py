@@ -38,16 +38,17 @@ def as_json(report: Any) -> str:
     return json.dumps(plain(report), indent=2, default=lambda item: item.tolist())
 
 
-def show(arguments: Namespace, report: dict[str, Any]) -> None:
-    """Print a report, as JSON or as aligned lines."""
+def show(arguments: Namespace, report: dict[str, Any], whole: bool = False) -> None:
+    """Print a report, as JSON or as aligned lines; if `whole`, with all items and more digits."""
+    most, digits = (sys.maxsize, 6) if whole else (MAX_LISTED, 4)
 
     def text(item: Any) -> str:
         if isinstance(item, dict):
             item = [f"{name} = {text(entry)}" for name, entry in item.items()]
         if isinstance(item, list | tuple):
-            more = f", ... ({len(item)} in all)" if len(item) > MAX_LISTED else ""
-            return ", ".join(map(text, item[:MAX_LISTED])) + more
-        return f"{item:.4g}" if isinstance(item, float) else str(item)
+            more = f", ... ({len(item)} in all)" if len(item) > most else ""
+            return ", ".join(map(text, item[:most])) + more
+        return f"{item:.{digits}g}" if isinstance(item, float) else str(item)
 
     out = getattr(arguments, "out", None)
     stream = sys.stderr if out and is_open_as(out, 1) else sys.stdout

@@ -1,0 +1,56 @@
+"""`vvsvr optimize`, on a function whose best design is known."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from vvsvr_pyomo.cli import main
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    folder, rng = tmp_path_factory.mktemp("design"), np.random.default_rng(0)
+    table = pd.DataFrame({"feed rate": rng.uniform(0, 4, 150), "heat": rng.uniform(0, 4, 150)})
+    table["tool"] = rng.choice(["steel", "carbide"], 150)
+    table["yield"] = (table.tool == "carbide") - (table["feed rate"] - 2.2) ** 2
+    table["yield"] -= (table.heat - 1.7) ** 2
+    table.to_csv(folder / "runs.csv", index=False)
+    model = str(folder / "model.json")
+    assert main(["fit", str(folder / "runs.csv"), "--targets", "yield", "--out", model]) == 0
+    return model
+
+
+@pytest.mark.parametrize(
+    ("options", "design"),
+    [
+        (["--maximize", "yield"], [2.2, 1.7, "carbide"]),
+        (["--minimize=-Yield,2*heat", "--fix", "tool=steel"], [2.2, 0.7, "steel"]),
+        (["--maximize", "yield", "--values", "heat=1,1.5,3"], [2.2, 1.5, "carbide"]),
+        (["--maximize", "yield", "--integers", "heat,feed rate"], [2, 2, "carbide"]),
+        (["--maximize", "yield", "--limit", "heat,feed rate<=2.9"], [1.7, 1.2, "carbide"]),
+        (["--minimize", "heat", "--limit", "yield>=0"], [2.2, 0.7, "carbide"]),
+    ],
+)
+def test_the_best_design(saved, options, design, capsys):
+    capsys.readouterr()
+    assert main(["optimize", saved, "--json", *options]) == 0
+    report = json.loads(capsys.readouterr().out)
+    assert list(report["design"].values()) == pytest.approx(design, abs=0.05)
+    assert report["gap"] <= 1e-4
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "cause"),
+    [
+        (["--limit", "yield>=5"], 3, "no point meets"),
+        (["--limit", "yield>5"], 2, "must be like"),
+        (["--limit", "cost<=5"], 2, "'cost'"),
+        (["--values", "tool=wood"], 2, "'wood'"),
+        (["--values", "heat=nan"], 2, "finite number"),
+    ],
+)
+def test_what_stops_it_is_named(saved, options, code, cause, capsys):
+    assert main(["optimize", saved, "--maximize", "yield", *options]) == code
+    assert cause in capsys.readouterr().err

@@ -1,0 +1,134 @@
+"""`vvsvr optimize`."""
+
+import math
+import re
+from argparse import Namespace
+from collections.abc import Iterable
+from operator import eq, ge, le
+from typing import Any
+
+import pyomo.environ as pyo
+
+from .._util.levels import source_columns
+from ..decisions import optimizing
+from ..decisions.block import embed
+from ..errors import InputError
+from ..predictor.function import Predictor
+from .printing import note, show
+
+RELATIONS = {"<=": le, ">=": ge, "==": eq, "=": eq}
+
+
+def optimize(arguments: Namespace) -> int:
+    design = Design(Predictor.load(arguments.model), arguments.domain)
+    for text in arguments.values:
+        design.restrict(text)
+    for name in arguments.integers.split(",") if arguments.integers else ():
+        design.inputs[_one_of(name, design.inputs, "--integers")].domain = pyo.Integers
+    for text in arguments.limit:
+        design.limit(text)
+    sense = pyo.minimize if arguments.maximize is None else pyo.maximize
+    goal = design.weighted_sum(arguments.minimize or arguments.maximize or "")
+    design.model.goal = pyo.Objective(expr=goal, sense=sense)
+    outcome = optimizing.optimize(design.model, tol=arguments.tol, time_limit=arguments.time_limit)
+    report = {name: getattr(outcome, name) for name in ("status", "objective", "bound", "gap")}
+    if outcome.objective is not None:
+        report |= design.found()
+    show(arguments, report, whole=True)
+    if outcome.message:
+        note(outcome.message)
+    return 0 if outcome.status == "optimal" else 3
+
+
+class Design:
+    """A model with a variable for each input of a predictor, and a binary for each level."""
+
+    def __init__(self, predictor: Predictor, domain: Any) -> None:
+        self.model = model = pyo.ConcreteModel()
+        model.x, model.rows = pyo.Var(range(predictor.n_inputs)), pyo.ConstraintList()
+        model.svr, model.listed = (
+            embed(predictor, [*model.x.values()], domain=domain),
+            pyo.VarList(),
+        )
+        names = predictor.input_names or [f"x{k + 1}" for k in model.x]
+        sources = list(zip(source_columns(tuple(names), predictor.levels), model.x.values()))
+        self.inputs = {name: x for name, x in sources if name not in predictor.levels}
+        self.levels = {
+            name: dict(zip(levels, (x for source, x in sources if source == name)))
+            for name, levels in predictor.levels.items()
+        }
+        for binaries in self.levels.values():
+            model.rows.add(sum(binaries.values()) == 1)
+            for x in binaries.values():
+                x.domain = pyo.Binary
+        names = predictor.output_names or [f"y{j + 1}" for j in range(predictor.n_outputs)]
+        self.outputs = dict(zip(names, model.svr.outputs.values()))
+
+    def weighted_sum(self, text: str) -> Any:
+        """Such as "a,-b,2*c". A column's whole name wins over any other reading."""
+        columns, total = self.inputs | self.outputs, 0
+        for term in [text] if text in columns else text.split(","):
+            weight, name = 1.0, term.strip()
+            if name not in columns and "*" in name:
+                factor, _, name = name.partition("*")
+                weight = _number(factor, text)
+            elif name not in columns and name.startswith("-"):
+                weight, name = -1.0, name[1:]
+            total += weight * columns[_one_of(name, columns, repr(text))]
+        return total
+
+    def limit(self, text: str) -> None:
+        if not (parts := re.fullmatch(r"(.+?)(<=|>=|==?)([^<>=]+)", text)):
+            raise InputError(f"--limit must be like 'a<=3', 'a>=3' or 'a=3', not {text!r}")
+        self.model.rows.add(
+            RELATIONS[parts[2]](self.weighted_sum(parts[1]), _number(parts[3], text))
+        )
+
+    def restrict(self, text: str) -> None:
+        name, equals, listed = text.rpartition("=")
+        if not equals:
+            raise InputError(f"--values must be like 'a=1,2,5', not {text!r}")
+        name = _one_of(name, [*self.inputs, *self.levels], "--values")
+        if name in self.levels:
+            own = self.levels[name]
+            words = [listed] if listed in own else listed.split(",")
+            allowed = {_one_of(word, own, repr(text)) for word in words}
+            self.model.rows.add(sum(x for level, x in own.items() if level in allowed) == 1)
+            return
+        choices = [(_number(word, text), self.model.listed.add()) for word in listed.split(",")]
+        for _, chosen in choices:
+            chosen.domain = pyo.Binary
+        self.model.rows.add(sum(chosen for _, chosen in choices) == 1)
+        self.model.rows.add(self.inputs[name] == sum(value * chosen for value, chosen in choices))
+
+    def found(self) -> dict[str, Any]:
+        # Twelve digits drop the round-off of a listed value.
+        inputs: dict[str, Any] = {name: float(f"{x.value:.12g}") for name, x in self.inputs.items()}
+        for name, own in self.levels.items():
+            inputs[name] = next(level for level, x in own.items() if x.value > 0.5)
+        near = self.model.svr.report()
+        return {
+            "design": inputs,
+            "predicted": {name: pyo.value(y) for name, y in self.outputs.items()},
+            "distance_to_data": near.distance,
+            "far_from_data": near.far_from_data,
+            "beyond_training": list(map(str, near.outside_range)) or None,
+        }
+
+
+def _one_of(word: str, names: Iterable[str], where: str) -> str:
+    """As it is written, or else whatever its case."""
+    names, word = list(names), word.strip()
+    alike = [word] if word in names else [n for n in names if n.casefold() == word.casefold()]
+    if len(alike) != 1:
+        raise InputError(f"{where} names {word!r}, which is not one of {', '.join(names)}")
+    return alike[0]
+
+
+def _number(word: str, text: str) -> float:
+    try:
+        if math.isfinite(number := float(word)):
+            return number
+    except ValueError:
+        pass
+    raise InputError(f"{word.strip()!r} in {text!r} is not a finite number")
