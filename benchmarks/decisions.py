@@ -69,9 +69,9 @@ def peer_gap(name, model, seconds, outcome):
         results = solver.solve(model, timelimit=seconds, options=options, load_solutions=False)
     except RuntimeError:
         return "no point"
-    if pyo.check_optimal_termination(results):
-        return f"solved in {time.perf_counter() - started:.2g} s"
-    return f"{(outcome.objective - (results.problem.lower_bound or -np.inf)) / unit:.3g}"
+    # Pyomo calls any feasible point of MAiNGO's optimal, so the bound decides.
+    gap = (outcome.objective - (results.problem.lower_bound or -np.inf)) / unit
+    return f"solved in {time.perf_counter() - started:.2g} s" if gap <= 2e-4 else f"{gap:.3g}"
 
 
 def optima(arguments):
