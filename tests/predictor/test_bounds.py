@@ -31,12 +31,15 @@ def test_boxes_enclose_a_gaussian_expansion_and_its_derivatives(seed):
     radius = 10 ** rng.uniform(-7, 0.5, 12) * rng.random((width, 12))
     derivatives = [(), (0,), (0, 0), (0, width - 1)]
     bounds = Bounder.of(vv.RBF(gamma), centers, coef).polynomials(middle, radius, derivatives)
-    points = middle.T + radius.T * np.sin(rng.uniform(-np.pi, np.pi, (60, 12, width)))
+    shares = np.sin(rng.uniform(-np.pi, np.pi, (60, 12, width)))
+    points = middle.T + radius.T * shares
     for factors, own in zip(derivatives, bounds):
         values = gaussian_sums(gamma, centers, coef, points.reshape(-1, width), factors)
         values, (low, high) = values.reshape(60, 12, 2), own.range()
         assert (values >= low.T).all()
         assert (values <= high.T).all()
+        powers = np.prod(shares[:, :, None] ** own.terms.exponents, axis=3)
+        assert (np.abs(values - np.einsum("sbt,tfb->sbf", powers, own.coef)) <= own.error.T).all()
 
 
 @pytest.mark.parametrize("seed", range(16))
