@@ -87,3 +87,14 @@ def test_the_order_of_the_rows_is_no_matter():
         vv.tune(vv.VVSVRProblem(inputs[::k], targets[::k], standardize=True)) for k in (1, -1)
     )
     assert (one.C, one.epsilon) == pytest.approx((other.C, other.epsilon), rel=1e-6)
+
+
+def test_the_far_rows_of_a_heavy_tailed_table_are_not_taken_for_outliers():
+    from vvsvr_pyomo.training.tuning.parameters import _outliers
+
+    rng = np.random.default_rng(0)
+    Y = np.exp(2 * rng.normal(size=(200, 1)))
+    errors = 0.3 * Y * rng.choice([-1, 1], Y.shape)
+    assert not _outliers(errors, Y).any()
+    Y[7] = errors[7] = 10 * Y.max()
+    assert np.flatnonzero(_outliers(errors, Y)).tolist() == [7]

@@ -24,6 +24,7 @@ TUNABLE = ("gamma", "C", "epsilon", "D")
 MAX_ROWS = 1000
 # A leave-one-out error is an outlier's if it is this many times what nine rows in ten have.
 OUTLYING = 6
+UNEXPLAINED = 0.7  # and this share of its target's distance from the median
 MAX_CLEANINGS = 3
 # The tube, in median errors; and at least, in the targets' spread.
 TUBE, LEAST_TUBE = 1 / 3, 1e-4
@@ -69,8 +70,10 @@ def _outliers(errors: Array, Y: Array) -> Mask:
     sizes = np.abs(errors)
     usual = np.quantile(sizes, 0.9, axis=0, method="lower")
     outlying = sizes > np.maximum(OUTLYING * usual, Y.std(axis=0) / 2)
-    dominant = (sizes**2 * outlying).sum(axis=0) > (sizes**2).sum(axis=0) / 2
-    rows = (outlying & dominant).any(axis=1)
+    # A far row of a heavy-tailed table has a large error too, but is mostly predicted.
+    outlying &= sizes > UNEXPLAINED * np.abs(Y - np.median(Y, axis=0))
+    dominant = (sizes**2 * outlying).sum() > (sizes**2).sum() / 2
+    rows = outlying.any(axis=1) & dominant
     return rows & (np.count_nonzero(~rows) >= max(len(rows) / 2, 10))
 
 
