@@ -87,7 +87,7 @@ def optima(arguments):
     )
     goals = {name: (name, lambda m, y: y[0]) for name in FUNCTIONS} | GOALS
     for name, (source, goal) in goals.items():
-        if predictor := fitted(source, arguments.data):
+        if arguments.only in name and (predictor := fitted(source, arguments.data)):
             models = [design(predictor, goal, domain) for domain in ("box", "envelope")]
             times, outcomes = timed(
                 *(partial(vv.optimize, model, progress=False) for model in models), budget=0.5
@@ -228,6 +228,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", default=list(by_name))
     parser.add_argument("--data", help="a folder with slump.csv and enb.csv")
+    parser.add_argument("--only", default="", help="the optima whose names hold this")
     parser.add_argument("--peer-seconds", type=float, default=300, help="the most that a peer gets")
     arguments = parser.parse_args()
     for name in arguments.sections:

@@ -115,3 +115,73 @@ def test_the_plugin_optimizes_a_model_with_blocks():
     expected = vv.optimize(model.clone()).objective
     assert pyo.check_optimal_termination(pyo.SolverFactory("vvsvr").solve(model))
     assert pyo.value(model.goal) == pytest.approx(expected)
+
+
+def tabled(unit=1.0):
+    """A model over one surface in these units, and a fine table of it."""
+    rng = np.random.default_rng(0)
+    X, Y = unit * rng.random((30, 2)), unit * rng.normal(size=(30, 2))
+    predictor = vv.fit(vv.VVSVRProblem(X, Y, C=5, kernel=vv.RBF(1), standardize=True)).predictor
+    points = points_in(predictor, 200_000)
+    return model_over(predictor), points.T, predictor.predict(points).T
+
+
+def assert_reaches(model, goal, values, unit=1.0):
+    model.goal = pyo.Objective(expr=goal)
+    outcome = vv.optimize(model, time_limit=20)
+    assert outcome.status == "optimal"
+    assert values.min() - 0.02 * unit <= outcome.objective <= values.min() + 2e-4 * unit
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1, 1e8])
+def test_a_chain_of_the_users_variables_in_any_units(unit):
+    model, _, Y = tabled(unit)
+    model.t, model.u, y = pyo.Var(), pyo.Var(), model.svr.outputs
+    model.rows = pyo.ConstraintList(rule=[model.t >= y[0], model.t >= y[1], model.u >= model.t])
+    assert_reaches(model, model.u, Y.max(axis=0), unit)
+
+
+@pytest.mark.parametrize(("unit", "M"), [(1, 10), (1, 1e6), (1, 1e9), (1e-6, 100)])
+def test_big_m_rows_hold(unit, M):
+    model, X, Y = tabled(unit)
+    model.z, y = pyo.Var(domain=pyo.Binary), model.svr.outputs
+    left, right = X[0, Y[0].argmin()] - 0.1 * unit, Y[1, Y[0].argmin()] + 0.3 * unit
+    model.either = pyo.Constraint(expr=model.x[0] <= left + M * (1 - model.z))
+    model.otherwise = pyo.Constraint(expr=y[1] >= right - M * model.z)
+    assert_reaches(model, y[0], Y[0, (X[0] <= left) | (Y[1] >= right)], unit)
+
+
+@pytest.mark.parametrize("weight", [1e3, 1e9])
+@pytest.mark.parametrize("domain", [pyo.Binary, pyo.NonNegativeReals])
+def test_a_large_penalty_does_not_hide_the_function(domain, weight):
+    model, _, Y = tabled()
+    model.slack, y = pyo.Var(domain=domain), model.svr.outputs
+    model.soft = pyo.Constraint(expr=y[1] <= 10 * model.slack)
+    assert_reaches(model, y[0] + weight * model.slack, Y[0, Y[1] <= 0])
+
+
+def test_a_loosely_bounded_integer_does_not_hide_the_function():
+    model, _, Y = tabled()
+    model.n = pyo.Var(domain=pyo.Integers, bounds=(0, 1e6))
+    model.above = pyo.Constraint(expr=model.n >= model.x[0])
+    assert_reaches(model, model.svr.outputs[0] + model.n, Y[0] + 1)
+
+
+def test_a_block_whose_outputs_are_unused_or_whole():
+    model, X, _ = tabled()
+    assert_reaches(model, model.x[0], X[0])
+    model.svr.outputs[1].domain = pyo.Integers
+    assert vv.optimize(model).status == "optimal"
+    assert model.svr.outputs[1].value == pytest.approx(round(model.svr.outputs[1].value), abs=1e-6)
+
+
+def test_what_the_search_cannot_honour_is_never_called_optimal():
+    model, *_ = tabled()
+    model.k = pyo.Var(domain=pyo.RangeSet(0, 10, 5))
+    model.goal = pyo.Objective(expr=model.svr.outputs[0] + model.k)
+    with pytest.raises(vv.UnsupportedModelError, match="k has gaps"):
+        vv.optimize(model)
+    model.k.fix(5)
+    model.svr.kernel[0].setlb(1.01)
+    with pytest.warns(vv.AccuracyWarning, match=r"bounds of svr.kernel\[0\]"):
+        assert vv.optimize(model).status == "inaccurate"

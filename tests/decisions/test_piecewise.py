@@ -111,3 +111,18 @@ def test_an_error_that_needs_too_many_pieces_is_refused_with_one_that_fits():
 def test_bad_arguments_are_named(keywords, cause):
     with pytest.raises(vv.InputError, match=cause):
         model_over(random_predictor(0), **keywords)
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1, 1e10])
+def test_a_parameter_as_an_input_leaves_the_block_free_to_be_off(unit):
+    X = unit * (1 + np.random.default_rng(0).random((40, 2)))
+    predictor = vv.fit(vv.VVSVRProblem(X, X.prod(axis=1) / unit, standardize=True)).predictor
+    model = pyo.ConcreteModel()
+    model.x, model.on = pyo.Var(), pyo.Var(domain=pyo.Binary)
+    model.ambient = pyo.Param(mutable=True, initialize=1.5 * unit)
+    model.svr = vv.embed(predictor, [model.x, model.ambient], max_error=0.1 * unit, active=model.on)
+    model.goal = pyo.Objective(expr=model.on)
+    assert solved(model) == 0
+    model.on.fix(1)
+    solved(model)
+    assert model.svr.report().embedding_error <= 0.1 * unit

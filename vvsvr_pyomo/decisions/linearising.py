@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from pyomo.environ import Block
+from pyomo.environ import Block, Constraint
 from pyomo.repn import generate_standard_repn
 
 from .._util.arrays import Array
 from ..errors import TooLargeError, UnsupportedModelError
 from ..modeling.program import Program, bounds_of
+from ..native.search.presolve import in_natural_units, without_big_m
 from ..native.search.reduced import Function, LinearProgram, eliminated, tidied
 from .report import Reporter, output_spreads
 
@@ -27,6 +28,7 @@ class Linearised:
     variables: list[Any]
     blocks: list[Block]
     unit: float
+    stated: Program  # the model's own linear rows
 
 
 def exact_blocks(model: Block) -> list[Block]:
@@ -67,6 +69,11 @@ def linearised(model: Block) -> Linearised:
     for x in (x for form in forms for x in form.linear_vars):
         places.setdefault(id(x), (len(places), x))
     variables = [x for _, x in places.values()]
+    for x in variables:
+        if not (x.is_continuous() or x.is_integer()):
+            raise UnsupportedModelError(
+                f"the domain of {x.name} has gaps; choose among its values with binaries"
+            )
     integer = np.array([not x.is_continuous() for x in variables], dtype=bool)
     for count, most, what in (
         (n_inputs, MAX_INPUTS, "inputs"),
@@ -94,6 +101,7 @@ def linearised(model: Block) -> Linearised:
     for link, form in zip(links, forms):
         link[columns[[places[id(x)][0] for x in form.linear_vars]]] = form.linear_coefs
     levels = origins - [form.constant for form in forms]
+    stated = bounds.copy()
     _drop_own_bounds(blocks, used, places, columns, bounds)
     linear = given.linear.toarray() @ recovery[: len(given.variables)]
     rows, row_bounds = (
@@ -111,10 +119,10 @@ def linearised(model: Block) -> Linearised:
         recovery,
         np.zeros(len(variables)),
     )
-    program = tidied(_in_natural_units(eliminated(program)))
-    unit = given.sense * float(np.abs(program.cost).max(initial=0) or 1)
+    program = tidied(in_natural_units(eliminated(without_big_m(program, stated))))
+    unit = given.sense * _cost_unit(program)
     program = replace(program, cost=program.cost / unit, constant=program.constant / unit)
-    return Linearised(program, functions, shapes, variables, blocks, unit)
+    return Linearised(program, functions, shapes, variables, blocks, unit, given)
 
 
 def _check_linear(given: Program, blocks: list[Block]) -> None:
@@ -125,6 +133,7 @@ def _check_linear(given: Program, blocks: list[Block]) -> None:
     faults = [f"{[given.objective, *given.rows][k].name} is nonlinear" for k in curved]
     faults += [f"{sos.name} is an SOS set" for sos in given.sets]
     faults += [f"{x.name} is used" for x in given.variables if id(x.parent_component()) in hidden]
+    faults += [f"{x.name} is fixed" for block in blocks for x in block.kernel.values() if x.fixed]
     if faults:
         raise UnsupportedModelError(
             f"optimize takes a model that is linear apart from its blocks, and {faults[0]}. "
@@ -138,8 +147,10 @@ def _variable_of(output: Any) -> Any:
 
 
 def _is_limited(block: Block, place: int, output: Any) -> bool:
-    """Whether the user has fixed an output, or changed the bounds that `embed` gave it."""
-    return _variable_of(output).fixed or output.bounds != block.report.output_bounds[place]
+    """Whether the user has restricted an output, or freed the inputs for which it has bounds."""
+    x, rows = _variable_of(output), block.component_data_objects(Constraint)
+    is_changed = x.fixed or not x.is_continuous() or not all(row.active for row in rows)
+    return is_changed or output.bounds != block.report.output_bounds[place]
 
 
 def _matters(block: Block, place: int, output: Any, in_rows: set[int]) -> bool:
@@ -183,11 +194,9 @@ def _functions(
     return functions, shapes, np.hstack([*inputs, *outputs])
 
 
-def _in_natural_units(program: LinearProgram) -> LinearProgram:
-    """Each other variable is scaled to matter in its rows as the inputs and outputs there do."""
-    sizes = np.ones(len(program.cost))
-    beside = np.abs(program.rows[:, : program.n_kept]).max(axis=1, initial=0)[:, None]
-    shares = np.abs(program.rows[:, program.n_kept :]) / np.where(beside > 0, beside, np.inf)
-    largest = shares.max(axis=0, initial=0)
-    sizes[program.n_kept :] = 1 / np.where(largest > 0, largest, 1)
-    return program.substituted(np.zeros(len(sizes)), np.diag(sizes), program.bounds / sizes)
+def _cost_unit(program: LinearProgram) -> float:
+    """The weight of the inputs and outputs, which a large penalty beside them must not hide."""
+    weights = np.abs(program.cost)
+    own = np.delete(weights[: program.n_kept], slice(program.n_inputs, program.n_branched))
+    unit = own.max(initial=0) or weights.min(where=weights > 0, initial=np.inf)
+    return float(max(unit, 1e-12 * weights.max())) if weights.any() else 1.0

@@ -3,16 +3,17 @@
 import math
 import warnings
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from pyomo.environ import Block
+from pyomo.environ import Block, Var
 
 from .._util.arrays import as_number
 from .._util.clock import Clock
 from .._util.memory import within_memory
 from .._util.threads import one_blas_thread
 from ..errors import AccuracyWarning, InputError
+from ..modeling.program import bounds_of
 from ..native.search.branching import Found, Search
 from ..native.search.frames import framed
 from .linearising import Linearised, linearised
@@ -21,6 +22,7 @@ from .report import present_values
 # With more free inputs than this a proof is not to be expected, and without a time limit the
 # search gets this many seconds.
 PROVABLE_INPUTS, SECONDS_IF_UNPROVABLE = 12, 10.0
+FEASIBLE = 1e-6  # of a row's or a variable's own scale
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,8 @@ def optimize(
 ) -> Outcome:
     """Find the global optimum of a model with blocks from `embed`, prove it, and load it.
 
-    The status is "optimal" once the gap is at most `tol`, "infeasible", or else "time_limit".
+    The status is "optimal" once the gap is at most `tol`, "infeasible", "time_limit", or
+    "inaccurate" if the point fails the check against the model itself.
     """
     if not hasattr(model, "block_data_objects"):
         raise InputError(
@@ -71,6 +74,10 @@ def optimize(
         if len(found.point):
             _load(given, program.recovery @ found.point + program.shift)
     outcome = _outcome(found, given.unit, program.constant, tol, too_wide)
+    if len(found.point) and (broken := _broken(given)):
+        advice = "Bound its variables more tightly, or bring its weights closer together."
+        message = f"the loaded point breaks {broken[0]}. {advice}"
+        outcome = replace(outcome, status="inaccurate", message=message)
     if outcome.status != "optimal":
         warnings.warn(f"{outcome.status}: {outcome.message}", AccuracyWarning, stacklevel=3)
     return outcome
@@ -113,3 +120,19 @@ def _load(given: Linearised, values: np.ndarray) -> None:
             scale, x = (1, y) if y.is_variable_type() else y.expr.args
             if not x.fixed:
                 x.set_value(number / scale, skip_validation=True)
+
+
+def _broken(given: Linearised) -> list[str]:
+    """The model's own rows, and the bounds in its blocks, that its present values break."""
+    stated, program = given.stated, given.program
+    point = present_values(stated.variables)
+    continuous = np.delete(program.recovery, slice(program.n_inputs, program.n_branched), axis=1)
+    sizes = np.abs(continuous[: len(point)]).max(axis=1, initial=0)
+    levels = (stated.linear @ point + stated.constants)[1:]
+    slack = (abs(stated.linear) @ (FEASIBLE * sizes + 1e-12 * np.abs(point)))[1:]
+    missed = np.maximum(stated.row_bounds[0] - levels, levels - stated.row_bounds[1]) > slack
+    own = [x for block in given.blocks for x in block.component_data_objects(Var)]
+    (low, high), values = bounds_of(own), present_values(own)
+    outside = np.maximum(low - values, values - high) > FEASIBLE * (np.abs(values) + 1)
+    names = [row.name for row, is_missed in zip(stated.rows, missed) if is_missed]
+    return names + [f"the bounds of {x.name}" for x, is_out in zip(own, outside) if is_out]

@@ -6,6 +6,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from pyomo.core.expr.numvalue import is_potentially_variable
 from pyomo.environ import Binary, Block, Constraint, RangeSet, Set, Var
 
 from .._util.arrays import Array, as_number
@@ -17,6 +18,8 @@ from ..predictor.pieces import MAX_PIECES, PieceMaker, Pieces, TooManyPiecesErro
 from ..predictor.region import DomainChoice, Region, region_of
 from .domains import add_domain
 from .report import output_spreads
+
+LARGEST_ROW_UNIT = 1e6  # solvers drop weights that are far below its inverse
 
 # Blocks of one predictor share their pieces.
 _made: WeakKeyDictionary[Predictor, dict[str, Pieces]] = WeakKeyDictionary()
@@ -61,7 +64,9 @@ def add_piecewise(
     block.position = Constraint(block.columns, rule=rows, doc="x lies in the chosen piece")
     units = zip(given, scaling.offset.tolist(), scaling.scale.tolist(), block.x.items())
     links = {
-        k: x == (own - offset * on) / scale
+        k: (scale * x + offset * on - (own if is_potentially_variable(own) else own * on))
+        / min(scale, LARGEST_ROW_UNIT)
+        == 0
         for own, offset, scale, (k, x) in units
         if not isinstance(own, float)
     }
@@ -71,7 +76,7 @@ def add_piecewise(
 
     scale, spreads = (
         predictor.output_scaling.scale[outputs, None],
-        output_spreads(predictor)[outputs].tolist(),
+        output_spreads(predictor)[outputs].clip(None, LARGEST_ROW_UNIT).tolist(),
     )
     levels = pieces.levels * scale + predictor.output_scaling.offset[outputs, None]
     slopes, reach = pieces.slopes * scale[:, None], np.abs(pieces.slopes).sum(axis=1) * scale

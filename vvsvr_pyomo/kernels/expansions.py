@@ -67,7 +67,7 @@ class GaussianExpansion(Expansion):
                 terms.values(self._centers.T) / terms.factorials[:, None], terms, None
             )
             self._moments[terms.order] = (hermite[:, None] * self._coef.T).reshape(
-                len(hermite) * len(self._sums), -1
+                len(hermite) * len(self._sums), len(self._centers)
             )
         values = self._kernel.against(self._centers)(middle.T)
         sizes = np.abs(self._coef).T @ values.T + 1e-80 * self._sums[:, None]

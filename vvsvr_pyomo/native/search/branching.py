@@ -22,7 +22,7 @@ from .relaxation import NO_BOUND, Relaxation, no_cut
 BATCH, MAX_OPEN_BOXES = 384, 400_000
 SAMPLES = 256
 LEAST_GAIN = 0.01  # of the tolerance, that a local search must promise
-# The cost's largest weight is 1, and the linear programs cannot resolve a much smaller variation.
+# The cost has weights of about 1, and the linear programs cannot resolve a much smaller variation.
 LEAST_VARIATION = 1e-3
 # In choosing a split, the weight of a constrained output beside that of the cut.
 CONSTRAINT_WEIGHT = 0.05
@@ -55,7 +55,7 @@ class Search:
         self._own_cut = (
             None if program.cost[kept:].any() else np.append(program.cost[:kept], 0)[:, None]
         )
-        self._variation = self._spread(program.cost[:kept])
+        self._samples[program.n_inputs : count] = 0  # an integer's range says nothing of the scale
         limited = program.rows[:, count:kept].any(axis=0) | np.isfinite(
             program.bounds[:, count:kept]
         ).any(axis=0)
@@ -65,8 +65,13 @@ class Search:
         self._is_determined = len(program.cost) == program.n_inputs + program.n_outputs
         self._closed = math.inf  # the least bound of the boxes that were dropped
 
-    def _spread(self, weights: Array) -> float:
-        return float((weights @ self._samples).std())
+    @property
+    def _variation(self) -> float:
+        """A cost on other variables varies as its cut at the best point does."""
+        weights = [self._program.cost[: len(self._samples)]]
+        if self._own_cut is None:
+            weights.append(self._best.cut[:-1])
+        return float((np.array(weights) @ self._samples).std(axis=1).max())
 
     @property
     def _allowance(self) -> float:
@@ -93,7 +98,7 @@ class Search:
             self._closed = min(self._closed, pool.drop_above(self._cutoff))
             gap = (self._best.value - pool.least_bound) / (self._variation or 1)
             self._clock.report(f"{size:,} open boxes, gap {gap:.1e}")
-        bound = min(pool.least_bound, self._closed, self._best.value)
+        bound = float(min(pool.least_bound, self._closed, self._best.value))
         return Found(
             self._best.point, self._best.value, bound, max(self._variation, LEAST_VARIATION)
         )
@@ -155,8 +160,6 @@ class Search:
                 continue
             bounds[k], cuts[:, k] = max(bounds[k], found.value - 1e-8), found.cut
             points[:, k] = found.point[: len(points)]
-            if self._own_cut is None and not self._variation:
-                self._variation = self._spread(found.cut[:-1])
             if self._clock.expired:
                 break
 

@@ -1,5 +1,6 @@
 """The best feasible point so far, and a local search for better ones."""
 
+import itertools
 import math
 from typing import Any
 
@@ -7,10 +8,11 @@ import numpy as np
 
 from ..._util.arrays import Array
 from .reduced import Function, LinearProgram
-from .relaxation import TOLERANCE, Relaxation
+from .relaxation import Relaxation
 
 # The local search solves linear programs in a box about its point, which shrinks by this factor.
 SHRINKAGE, LEAST_STEP = 0.55, 3e-6
+FEASIBLE = 1e-7
 
 
 class Incumbent:
@@ -20,6 +22,9 @@ class Incumbent:
         self._program, self._functions, self._relaxation = program, functions, relaxation
         self.value = math.inf
         self.point: Array = np.zeros(0)
+        self.cut: Array = np.zeros(
+            program.n_kept + 1
+        )  # of the last linear program that improved it
 
     def tangents(self, inputs: Array) -> tuple[Array, Array]:
         """All outputs, and their slopes by output and input, at points that are columns."""
@@ -33,14 +38,13 @@ class Incumbent:
         return values, slopes
 
     def is_feasible(self, points: Array) -> Any:
-        program, slack = self._program, 30 * TOLERANCE * (1 + np.abs(points).max(axis=0, initial=0))
-        levels, ends = (
-            np.vstack([program.rows @ points, points]),
-            np.hstack([program.row_bounds, program.bounds]),
+        program = self._program
+        levels = np.vstack([program.rows @ points, points])
+        slack = FEASIBLE + 1e-13 * np.vstack(
+            [np.abs(program.rows) @ np.abs(points), np.abs(points)]
         )
-        return ((levels >= ends[0, :, None] - slack) & (levels <= ends[1, :, None] + slack)).all(
-            axis=0
-        )
+        low, high = np.hstack([program.row_bounds, program.bounds])[..., None]
+        return ((levels >= low - slack) & (levels <= high + slack)).all(axis=0)
 
     def offer(self, points: Array) -> bool:
         """Points as columns, with whole integers and true outputs. Whether one was better."""
@@ -57,13 +61,15 @@ class Incumbent:
         program = self._program
         count, box = program.n_inputs, program.bounds[:, : program.n_branched].copy()
         ends, inputs, point = box[:, :count].copy(), start, None
+        cut = self.cut
         last = LEAST_STEP * np.minimum(np.ptp(ends, axis=0), 1)
-        while True:
+        for solved in itertools.count():
             values, slopes = (part[..., 0] for part in self.tangents(inputs[:, None]))
             if point is not None:
                 point[program.n_branched : program.n_kept] = values
-                self.offer(point[:, None])
-                if (step <= last).all():
+                if self.offer(point[:, None]):
+                    self.cut = cut
+                if solved > 1 and (step <= last).all():  # the first point has rounded integers
                     return
             box[:, :count] = np.clip([inputs - step, inputs + step], *ends)
             found = self._relaxation.solve(
@@ -75,7 +81,7 @@ class Incumbent:
                 hope = found.value - 2 * abs(program.cost @ point - found.value)
                 if hope > self.value - least_gain:
                     return
-            point, step = found.point, SHRINKAGE * step
+            point, cut, step = found.point.clip(*program.bounds), found.cut, SHRINKAGE * step
             box[:, count:] = point[count : program.n_branched] = point[
                 count : program.n_branched
             ].round()

@@ -97,8 +97,11 @@ def eliminated(program: LinearProgram) -> LinearProgram:
 
 
 def tidied(program: LinearProgram) -> LinearProgram:
-    """Each row's largest entry is 1, and a row of one variable has become a bound."""
-    lengths = np.abs(program.rows).max(axis=1, initial=0)
+    """Each row's largest continuous entry is 1, and a row of one variable has become a bound."""
+    entries, integers = np.abs(program.rows), slice(program.n_inputs, program.n_branched)
+    largest = entries.max(axis=1, initial=0)
+    lengths = np.delete(entries, integers, axis=1).max(axis=1, initial=0)
+    lengths = np.where(lengths > 0, np.maximum(lengths, 1e-6 * largest), largest)
     # An empty row keeps its bounds, up to the round-off of the constants that went into them.
     empty = np.where(lengths > 0, 0, 1e-9) * np.array([[-1], [1]])
     lengths = np.where(lengths > 0, lengths, 1)
@@ -108,7 +111,6 @@ def tidied(program: LinearProgram) -> LinearProgram:
     own = np.where(signs > 0, ends[:, single], -ends[::-1, single])
     np.maximum.at(bounds[0], columns, own[0])
     np.minimum.at(bounds[1], columns, own[1])
-    integers = slice(program.n_inputs, program.n_branched)
     bounds[:, integers] = np.ceil(bounds[0, integers] - 1e-7), np.floor(bounds[1, integers] + 1e-7)
     kept = ~single & np.isfinite(ends).any(axis=0)
     return replace(program, rows=rows[kept], row_bounds=ends[:, kept], bounds=bounds)
