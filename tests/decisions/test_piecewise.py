@@ -123,6 +123,6 @@ def test_a_parameter_as_an_input_leaves_the_block_free_to_be_off(unit):
     model.svr = vv.embed(predictor, [model.x, model.ambient], max_error=0.1 * unit, active=model.on)
     model.goal = pyo.Objective(expr=model.on)
     assert solved(model) == 0
-    model.on.fix(1)
-    solved(model)
+    model.goal.expr = -model.svr.outputs[0] / min(unit, 1)
+    assert solved(model) * min(unit, 1) / unit == pytest.approx(-3, abs=0.3)
     assert model.svr.report().embedding_error <= 0.1 * unit

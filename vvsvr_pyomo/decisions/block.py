@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyomo.environ
-from pyomo.core.expr import MonomialTermExpression
-from pyomo.environ import Block, Constraint, Expression, RangeSet, Set, Var
+from pyomo.environ import Block, Constraint, Expression, RangeSet, Set
 
 from .._util.arrays import Array, Interval, linear_range
 from .._util.memory import within_memory
@@ -18,7 +17,7 @@ from ..predictor.function import Predictor
 from ..predictor.region import DomainChoice
 from .domains import add_domain, box_of
 from .inputs import ordered_inputs
-from .outputs import Outputs
+from .outputs import add_outputs, variable
 from .piecewise import add_piecewise
 from .report import Reporter, output_spreads, present_values
 
@@ -90,7 +89,7 @@ def _add_exact(block: Block, predictor: Predictor, given: list[Expr], domain: Do
             proven = predictor.bounds(domain)
             low, high = np.maximum(low, proven[0]), np.minimum(high, proven[1])
         ranges = _widened(low, high)
-    _add_outputs(block, predictor, terms, coef, start, ranges)
+    _add_expansion(block, predictor, terms, coef, start, ranges)
 
 
 def _start(predictor: Predictor, given: list[Expr]) -> Array:
@@ -98,16 +97,6 @@ def _start(predictor: Predictor, given: list[Expr]) -> Array:
     middle = 0 if predictor.domain is None else predictor.domain.scaling.offset
     present = present_values(given)
     return predictor.input_scaling.to_standard(np.where(np.isfinite(present), present, middle))
-
-
-def _variable(index: Any, start: Array, ranges: Interval | None, doc: str) -> Var:
-    keys = list(index)
-    if ranges is None:
-        return Var(index, initialize=dict(zip(keys, start.tolist())), doc=doc)
-    low, high = ranges
-    first = dict(zip(keys, np.clip(start, low, high).tolist()))
-    bounds = dict(zip(keys, zip(low.tolist(), high.tolist())))
-    return Var(index, initialize=first, bounds=bounds, doc=doc)
 
 
 def _widened(low: Array, high: Array) -> Interval:
@@ -126,7 +115,7 @@ def _add_inputs(
         # A variable would have no bounds, where the user's own may have some.
         block.x = Expression(block.columns, rule=standard, doc=doc)
     else:
-        block.x = _variable(block.columns, start, box, doc)
+        block.x = variable(block.columns, start, box, doc)
         links = {k: block.x[k] == entry for k, entry in standard.items()}
         block.link = Constraint(block.columns, rule=links, doc="ties x to the user's inputs")
     return list(block.x.values())
@@ -139,13 +128,13 @@ def _add_kernel_terms(
     terms = [kernel.expression(x, center, pyomo.environ) for center in predictor.centers.tolist()]
     block.centers = Set(initialize=range(len(terms)), doc="the support vectors")
     first, bounds = kernel(start[None], predictor.centers)[0], ranges and _widened(*ranges)
-    block.kernel = _variable(block.centers, first, bounds, "k(x, center), which all outputs share")
+    block.kernel = variable(block.centers, first, bounds, "k(x, center), which all outputs share")
     rows = {i: block.kernel[i] == term for i, term in enumerate(terms)}
     block.kernel_value = Constraint(block.centers, rule=rows, doc="defines kernel")
     return list(block.kernel.values())
 
 
-def _add_outputs(
+def _add_expansion(
     block: Block,
     predictor: Predictor,
     terms: list[Expr],
@@ -155,16 +144,9 @@ def _add_outputs(
 ) -> None:
     scaling = predictor.output_scaling
     first = predictor.predict(predictor.input_scaling.to_user(start)[None]).ravel()
-    block.targets = Set(initialize=predictor.output_names or range(len(first)), doc="the outputs")
-    spreads, doc = output_spreads(predictor), "the predictions, in the user's units"
-    if spreads.max() <= MAX_SPREAD_RATIO * spreads.min():
-        block.outputs = _variable(block.targets, first, ranges, doc)
-    else:
-        ranges = ranges and (ranges[0] / spreads, ranges[1] / spreads)
-        block.standard_outputs = _variable(block.targets, first / spreads, ranges, "of spread 1")
-        scaled = zip(block.standard_outputs.items(), spreads.tolist())
-        terms_of = {name: MonomialTermExpression((spread, y)) for (name, y), spread in scaled}
-        block.outputs = Outputs(block.targets, rule=terms_of, doc=doc)
+    spreads, names = output_spreads(predictor), predictor.output_names or range(len(first))
+    is_scaled = spreads.max() > MAX_SPREAD_RATIO * spreads.min()
+    add_outputs(block, names, first, ranges, spreads if is_scaled else None)
     # Each row is in units of its output's spread, so that a solver's tolerance suits them all.
     coef, levels = coef * scaling.scale / spreads, scaling.to_user(predictor.bias) / spreads
     combine = (

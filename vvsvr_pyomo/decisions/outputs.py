@@ -1,4 +1,4 @@
-"""A block's `outputs`, for a predictor whose outputs are in very different units.
+"""A block's `outputs`, also for a predictor whose outputs are huge or in very different units.
 
 Ipopt damps its steps by their length in the variables' own units. A variable that moves by
 millions then freezes the search, and a small objective is left on a slope as if at its optimum.
@@ -7,7 +7,12 @@ Such outputs are therefore expressions in standardised variables, with a variabl
 
 from typing import Any
 
+import numpy as np
 from pyomo.core.base.expression import ExpressionData, IndexedExpression
+from pyomo.core.expr import MonomialTermExpression
+from pyomo.environ import Block, Set, Var
+
+from .._util.arrays import Array, Interval
 
 
 class OutputData(ExpressionData):
@@ -56,3 +61,31 @@ class OutputData(ExpressionData):
 
 class Outputs(IndexedExpression):
     _ComponentDataClass = OutputData
+
+
+def variable(index: Any, start: Array, ranges: Interval | None, doc: str) -> Var:
+    keys = list(index)
+    if ranges is None:
+        return Var(index, initialize=dict(zip(keys, start.tolist())), doc=doc)
+    low, high = ranges
+    first = dict(zip(keys, np.clip(start, low, high).tolist()))
+    bounds = dict(zip(keys, zip(low.tolist(), high.tolist())))
+    return Var(index, initialize=first, bounds=bounds, doc=doc)
+
+
+def add_outputs(
+    block: Block, names: Any, first: Array, ranges: Interval | None, units: Array | None
+) -> None:
+    """As variables, or with `units` as multiples of variables in those."""
+    block.targets, doc = (
+        Set(initialize=names, doc="the outputs"),
+        "the predictions, in the user's units",
+    )
+    if units is None:
+        block.outputs = variable(block.targets, first, ranges, doc)
+        return
+    ranges = ranges and (ranges[0] / units, ranges[1] / units)
+    block.standard_outputs = variable(block.targets, first / units, ranges, "of spread 1")
+    scaled = zip(block.standard_outputs.items(), units.tolist())
+    terms = {name: MonomialTermExpression((unit, y)) for (name, y), unit in scaled}
+    block.outputs = Outputs(block.targets, rule=terms, doc=doc)

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from pyomo.core.expr.numvalue import is_potentially_variable
-from pyomo.environ import Binary, Block, Constraint, RangeSet, Set, Var
+from pyomo.environ import Binary, Block, Constraint, RangeSet, Var
 
 from .._util.arrays import Array, as_number
 from .._util.threads import one_blas_thread
@@ -17,6 +17,7 @@ from ..predictor.function import Predictor
 from ..predictor.pieces import MAX_PIECES, PieceMaker, Pieces, TooManyPiecesError
 from ..predictor.region import DomainChoice, Region, region_of
 from .domains import add_domain
+from .outputs import add_outputs
 from .report import output_spreads
 
 LARGEST_ROW_UNIT = 1e6  # solvers drop weights that are far below its inverse
@@ -62,12 +63,12 @@ def add_piecewise(
         for k in block.columns
     }
     block.position = Constraint(block.columns, rule=rows, doc="x lies in the chosen piece")
-    units = zip(given, scaling.offset.tolist(), scaling.scale.tolist(), block.x.items())
+    inputs = zip(given, scaling.offset.tolist(), scaling.scale.tolist(), block.x.items())
     links = {
         k: (scale * x + offset * on - (own if is_potentially_variable(own) else own * on))
         / min(scale, LARGEST_ROW_UNIT)
         == 0
-        for own, offset, scale, (k, x) in units
+        for own, offset, scale, (k, x) in inputs
         if not isinstance(own, float)
     }
     block.link = Constraint(list(links), rule=links, doc="ties x to the user's inputs")
@@ -76,18 +77,14 @@ def add_piecewise(
 
     scale, spreads = (
         predictor.output_scaling.scale[outputs, None],
-        output_spreads(predictor)[outputs].clip(None, LARGEST_ROW_UNIT).tolist(),
+        output_spreads(predictor)[outputs].tolist(),
     )
     levels = pieces.levels * scale + predictor.output_scaling.offset[outputs, None]
     slopes, reach = pieces.slopes * scale[:, None], np.abs(pieces.slopes).sum(axis=1) * scale
     ends = np.array([(levels - reach).min(axis=1), (levels + reach).max(axis=1)])
     ends = ends if isinstance(on, int) else np.array([ends[0].clip(None, 0), ends[1].clip(0)])
-    block.targets = Set(initialize=names, doc="the outputs")
-    block.outputs = Var(
-        block.targets,
-        bounds=dict(zip(names, map(tuple, ends.T.tolist()))),
-        doc="in the user's units",
-    )
+    units = np.array(spreads) if max(spreads) > LARGEST_ROW_UNIT else None
+    add_outputs(block, names, ends.mean(axis=0), (ends[0], ends[1]), units)
     planes = {
         name: y / spread
         == dot((level - slope.sum(axis=0)) / spread, chosen)
