@@ -163,7 +163,7 @@ def solver_comparison(table: "pandas.DataFrame") -> Figure:
     """The times and the unpolished accuracy in a table from `compare`."""
     figure = Figure(figsize=(9, 1.4 + 0.32 * len(table)), layout="constrained")
     times, gaps = figure.subplots(1, 2, sharey=True)
-    places, several = np.arange(len(table)), table["problem"].nunique() > 1
+    places, several = np.arange(len(table)), len(set(table.get("problem", ()))) > 1
     names = table[["solver", "formulation", *["problem"] * several]]
     build, solve = (table[name].fillna(0) for name in ("build_seconds", "solve_seconds"))
     times.barh(places, build, color="0.7", label="build")

@@ -47,6 +47,7 @@ def check_random_model(seed):
 
 
 @pytest.mark.parametrize("first", range(0, 300, 50))
+@pytest.mark.slow
 def test_random_models_agree_with_enumeration(first):
     assert set(map(check_random_model, range(first, first + 50))) == {"optimal", "infeasible"}
 

@@ -62,6 +62,7 @@ def test_without_ipopt_on_the_path_the_error_says_how_to_get_it(monkeypatch):
 
 
 @pytest.mark.parametrize("solver", ["gurobi", "cplex", "xpress"])
+@pytest.mark.slow
 def test_a_licence_limit_is_told_apart(solver):
     problem = vv.VVSVRProblem(*datasets.hwang(250), p=1)
     try:
@@ -83,6 +84,7 @@ def test_a_time_limit_ends_the_solve(solver):
 
 
 @pytest.mark.parametrize("solver", ["ipopt", "highs", "gurobi", "cplex", "xpress", "scip", "vvsvr"])
+@pytest.mark.slow
 def test_nothing_is_printed_unless_asked(solver):
     code = (
         "import sys, vvsvr_pyomo as vv; sys.stderr = sys.stdout; import os; os.dup2(1, 2)\n"

@@ -23,6 +23,7 @@ def hwang(rows, p=2, noise=0.0):
     ("solver", "p"),
     [("ipopt", 2), ("highs", 1), ("highs", math.inf), *(("vvsvr", p) for p in HWANG)],
 )
+@pytest.mark.slow
 def test_hwangs_problem(solver, p):
     result = vv.fit(hwang(2000, p), solver)
     assert_optimal(result, HWANG[p][1])
@@ -31,6 +32,7 @@ def test_hwangs_problem(solver, p):
 
 
 @pytest.mark.parametrize("block", range(12))
+@pytest.mark.slow
 def test_random_problems_against_cvxpy(block):
     for seed in range(30 * block, 30 * block + 30):
         problem = random_problem(seed, most_rows=90)
@@ -42,6 +44,7 @@ def test_random_problems_against_cvxpy(block):
 
 @pytest.mark.parametrize("solver", ["ipopt", "highs"])
 @pytest.mark.parametrize("seed", range(400, 430))
+@pytest.mark.slow
 def test_the_working_set_over_any_solver(solver, seed):
     problem = random_problem(seed, most_rows=130)
     assert_optimal(vv.fit(problem, solver), vv.fit(problem).objective)
@@ -114,6 +117,7 @@ def test_no_whole_kernel_matrix_is_held(problem):
 
 
 @pytest.mark.parametrize("epsilon", [0, 0.1])
+@pytest.mark.slow
 def test_a_job_that_cannot_fit_is_refused_with_the_remedy(epsilon, monkeypatch):
     monkeypatch.setattr(built_in, "memory_bytes", lambda: 4e8)
     random = np.random.default_rng(0)
@@ -168,6 +172,7 @@ def test_a_budget_beats_raising_the_penalty():
 
 
 @pytest.mark.parametrize("name", datasets.suite())
+@pytest.mark.slow
 def test_the_suite_is_certified(name):
     assert vv.fit(datasets.suite()[name]).status == "optimal"
 

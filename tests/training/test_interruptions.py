@@ -152,4 +152,5 @@ subprocess.Popen(f"sleep 2; kill -INT {os.getpid()}", shell=True)
 try: print(vv.solve(model, sys.argv[1], time_limit=20).status)
 except KeyboardInterrupt: print("stopped")
 """
-    assert python(code, solver, preexec_fn=_hear_ctrl_c).split()[-1] == "stopped"
+    # A solver's own notice of the signal may be flushed after ours.
+    assert "stopped" in python(code, solver, preexec_fn=_hear_ctrl_c).splitlines()

@@ -271,6 +271,7 @@ def test_no_cost_is_so_large_or_small_that_it_hides_a_gap(solver):
 
 
 @pytest.mark.needs("ipopt")
+@pytest.mark.slow
 def test_ordinary_nonlinear_edits():
     model = capped(SMALL["p1"])
     pyo.SolverFactory("ipopt").solve(model)
