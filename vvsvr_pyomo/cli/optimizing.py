@@ -14,6 +14,7 @@ from ..decisions import optimizing
 from ..decisions.block import embed
 from ..errors import InputError
 from ..predictor.function import Predictor
+from ..predictor.region import known_domain
 from .printing import note, show
 
 RELATIONS = {"<=": le, ">=": ge, "==": eq, "=": eq}
@@ -57,6 +58,8 @@ class Design:
             name: dict(zip(levels, (x for source, x in sources if source == name)))
             for name, levels in predictor.levels.items()
         }
+        for x, low, high in zip(model.x.values(), *known_domain(predictor).box):
+            x.bounds = low, high  # so that round-off never takes a design past them
         for binaries in self.levels.values():
             model.rows.add(sum(binaries.values()) == 1)
             for x in binaries.values():
