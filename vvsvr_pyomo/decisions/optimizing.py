@@ -104,10 +104,7 @@ def _outcome(found: Found, unit: float, constant: float, tol: float, too_wide: b
 
 
 def _load(given: Linearised, values: np.ndarray) -> None:
-    for x, number in zip(given.variables, values.tolist()):
-        number = min(
-            max(number, -math.inf if x.lb is None else x.lb), math.inf if x.ub is None else x.ub
-        )
+    for x, number in zip(given.variables, values.clip(*bounds_of(given.variables)).tolist()):
         x.set_value(number if x.is_continuous() else round(number), skip_validation=True)
     for block in given.blocks:
         predictor, point = block.report.predictor, present_values(block.x.values())[None]

@@ -22,9 +22,8 @@ class Incumbent:
         self._program, self._functions, self._relaxation = program, functions, relaxation
         self.value = math.inf
         self.point: Array = np.zeros(0)
-        self.cut: Array = np.zeros(
-            program.n_kept + 1
-        )  # of the last linear program that improved it
+        # Of the last linear program that improved it.
+        self.cut: Array = np.zeros(program.n_kept + 1)
 
     def tangents(self, inputs: Array) -> tuple[Array, Array]:
         """All outputs, and their slopes by output and input, at points that are columns."""
