@@ -1,3 +1,4 @@
+import inspect
 import pickle
 import tracemalloc
 
@@ -127,16 +128,17 @@ def test_a_huge_model_is_refused_before_it_is_allocated(name, rows):
     assert peak < 25e6
 
 
+def without_tube(model, parts):
+    parts.declare(model, "C")
+    model.Gamma = pyo.Var(model.samples, model.outputs, bounds=(-model.C, model.C))
+    linear = sum(parts.y[cell] * model.Gamma[cell] for cell in parts.cells)
+    quadratic = parts.kernel_form(model, parts.columns(model.Gamma))
+    model.objective = pyo.Objective(expr=linear - quadratic / 2, sense=pyo.maximize)
+    model.balance = pyo.Constraint(model.outputs, rule=lambda m, j: sum(m.Gamma[:, j]) == 0)
+
+
 def test_a_formulation_can_be_added_from_outside(monkeypatch):
     monkeypatch.setattr(registry, "formulations", list(registry.formulations))
-
-    def without_tube(model, parts):
-        parts.declare(model, "C")
-        model.Gamma = pyo.Var(model.samples, model.outputs, bounds=(-model.C, model.C))
-        linear = sum(parts.y[cell] * model.Gamma[cell] for cell in parts.cells)
-        quadratic = parts.kernel_form(model, parts.columns(model.Gamma))
-        model.objective = pyo.Objective(expr=linear - quadratic / 2, sense=pyo.maximize)
-        model.balance = pyo.Constraint(model.outputs, rule=lambda m, j: sum(m.Gamma[:, j]) == 0)
 
     vv.register_formulation("box", without_tube, fits=lambda form: form.loss.epsilon == 0)
     problem = SMALL["p1"].replace(epsilon=0)
@@ -147,17 +149,11 @@ def test_a_formulation_can_be_added_from_outside(monkeypatch):
 
 @pytest.mark.slow
 def test_a_scripts_own_formulation_works_in_compare_and_at_any_size():
-    code = """
+    code = f"""
 import pyomo.environ as pyo, vvsvr_pyomo as vv
 from vvsvr_pyomo import datasets
-def box(model, parts):
-    parts.declare(model, "C")
-    model.Gamma = pyo.Var(model.samples, model.outputs, bounds=(-model.C, model.C))
-    linear = sum(parts.y[cell] * model.Gamma[cell] for cell in parts.cells)
-    quadratic = parts.kernel_form(model, parts.columns(model.Gamma))
-    model.objective = pyo.Objective(expr=linear - quadratic / 2, sense=pyo.maximize)
-    model.balance = pyo.Constraint(model.outputs, rule=lambda m, j: sum(m.Gamma[:, j]) == 0)
-vv.register_formulation("box", box, fits=lambda form: form.loss.epsilon == 0)
+{inspect.getsource(without_tube)}
+vv.register_formulation("box", without_tube, fits=lambda form: form.loss.epsilon == 0)
 problem = vv.VVSVRProblem(*datasets.hwang(125), p=1, epsilon=0)
 print(vv.solve(vv.build(problem, "box")).status, *vv.compare(problem, ["highs"], ["box"]).status)
 """
