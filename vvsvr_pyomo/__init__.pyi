@@ -22,6 +22,11 @@ from .modeling.registry import register_formulation as register_formulation
 from .modeling.solvers.catalogue import available_solvers as available_solvers
 from .plugin import VVSVRSolver as VVSVRSolver
 from .predictor.function import Predictor as Predictor
+from .predictor.shape.constraints import Bounded as Bounded
+from .predictor.shape.constraints import Concave as Concave
+from .predictor.shape.constraints import Convex as Convex
+from .predictor.shape.constraints import Decreasing as Decreasing
+from .predictor.shape.constraints import Increasing as Increasing
 from .problems import AggregatedSVRProblem as AggregatedSVRProblem
 from .problems import SCSVRProblem as SCSVRProblem
 from .problems import SquaredSVRProblem as SquaredSVRProblem

@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from ..errors import TimeLimitError
+from .arrays import as_number
 
 # A step that is under way at the time limit gets this many seconds more to finish.
 GRACE = 0.5
@@ -18,6 +19,10 @@ _enforced: ContextVar[tuple["Clock", float] | None] = ContextVar("deadline", def
 
 class OutOfTimeError(TimeLimitError):
     """A long step was broken off, or not begun."""
+
+
+def as_time_limit(given: Any) -> float | None:
+    return None if given is None else as_number(given, "time_limit", strict=True)
 
 
 def check_deadline(seconds_needed: float = 0.0) -> None:

@@ -63,6 +63,16 @@ def as_names(names: Iterable[Any] | None, count: int, owner: str) -> Names | Non
     return listed
 
 
+def place_of(key: Any, names: Names | None, count: int, owner: str, kind: str) -> int:
+    """The position of the column that `key` names. A name wins over a position."""
+    if names and str(key) in names:
+        return names.index(str(key))
+    if isinstance(key, bool) or not isinstance(key, int | np.integer) or key not in range(count):
+        known = ", ".join(names) if names else f"numbered from 0 to {count - 1}"
+        raise InputError(f"{owner} names {key!r}; the {kind} are {known}")
+    return int(key)
+
+
 def label_order(labels: Sequence[Any], width: int, names: Names | None, owner: str) -> list[int]:
     """The place among `labels` of each of `width` columns, known by their `names` or from 0.
 

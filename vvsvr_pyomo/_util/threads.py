@@ -2,12 +2,15 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
+
+Done = TypeVar("Done")
 
 # From this many entries on, work on a matrix gains from threads.
 THREADED_ENTRIES = 1e6
@@ -67,6 +70,18 @@ def _usual_blas_threads() -> Iterator[None]:
         with _lock:
             if _holders:
                 _set_threads(usual=False)
+
+
+def in_threads(work: Callable[[Any], Done], tasks: Sequence[Any]) -> Iterator[Done]:
+    """The results in order. Tasks that have not begun are dropped when the caller stops."""
+    if len(tasks) < 2:
+        yield from map(work, tasks)
+        return
+    pool = ThreadPoolExecutor(worker_count())
+    try:
+        yield from pool.map(work, tasks)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def worker_count() -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from pyomo.environ import Block, Var
 
 from .._util.arrays import as_number
-from .._util.clock import Clock
+from .._util.clock import Clock, as_time_limit
 from .._util.memory import within_memory
 from .._util.threads import one_blas_thread
 from ..errors import AccuracyWarning, InputError
@@ -57,7 +57,7 @@ def optimize(
             f"model must be a Pyomo model with blocks from embed, not a {type(model).__name__}"
         )
     tol = as_number(tol, "tol", strict=True)
-    limit = None if time_limit is None else as_number(time_limit, "time_limit", strict=True)
+    limit = as_time_limit(time_limit)
     with closing(Clock(limit, progress)) as clock, one_blas_thread():
         given = linearised(model)
         infeasible = Outcome(

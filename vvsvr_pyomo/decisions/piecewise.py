@@ -15,7 +15,7 @@ from ..errors import InputError, TooLargeError
 from ..modeling.expressions import Expr, dot, total
 from ..predictor.function import Predictor
 from ..predictor.pieces import MAX_PIECES, PieceMaker, Pieces, TooManyPiecesError
-from ..predictor.region import DomainChoice, Region, region_of
+from ..predictor.region import DomainChoice, Region, as_column_box, region_of
 from .domains import add_domain
 from .outputs import add_outputs
 from .report import output_spreads
@@ -125,7 +125,7 @@ def _with_numbers(predictor: Predictor, region: Region, given: list[Expr]) -> Re
             ends[1].min(initial=high[free[0]]),
         )
     region = replace(region, box=(low, high))
-    if outside or (low > high).any() or not region.meets(*region.as_box())[0]:
+    if outside or (low > high).any() or not region.meets(*as_column_box(region.box))[0]:
         raise InputError("the inputs that are given as numbers lie outside the domain")
     return region
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from .._util.arrays import Array, Indices, Interval, as_columns
 from .._util.clock import check_deadline
-from .._util.threads import one_blas_thread, worker_count
+from .._util.threads import in_threads, one_blas_thread
 from ..errors import InputError
 from .taylor import Expansion
 
@@ -61,6 +60,22 @@ class Kernel:
         raise InputError(
             f"bounds need an RBF, polynomial or linear kernel, not {type(self).__name__}"
         )
+
+    @property
+    def takes_shapes(self) -> bool:
+        """Whether its functions have bounds, and can have any slope and curvature at any point."""
+        return False
+
+    def has_derivative(self, order: int) -> bool:
+        """False if every function's derivatives of this order are zero."""
+        return True
+
+    def lengths(self, half_widths: Array) -> Array:
+        """By input, the distance over which a function changes by about its norm.
+
+        `half_widths` are those of the region of interest. An input that is ignored has infinity.
+        """
+        return half_widths
 
     def for_inputs(self, count: int, total_variance: Callable[[], float]) -> "Kernel":
         """The kernel for this many inputs, with any width that was left open set from them."""
@@ -113,12 +128,8 @@ class Kernel:
             if len(tasks) < 4:
                 list(map(fill, tasks))
                 return out
-            pool = ThreadPoolExecutor(worker_count())
-            try:
-                for _ in (pool.map if self.thread_safe else map)(fill, tasks):
-                    check_deadline()
-            finally:
-                pool.shutdown(cancel_futures=True)
+            for _ in (in_threads if self.thread_safe else map)(fill, tasks):
+                check_deadline()
         return out
 
     def expand(self, points: Array, centers: Array, coef: Array) -> Array:

@@ -11,6 +11,7 @@ from ..errors import TooLargeError
 from .taylor import MAX_TERMS, UNIT_ROUND_OFF, USUAL_TERMS, Expansion, Monomials, monomials
 
 # The best order of a Gaussian's polynomials by experiment, up to and beyond this many inputs.
+# Derivatives have larger remainders, and always want the higher one.
 FEW_INPUTS, ORDER_IF_FEW, ORDER_IF_MANY = 4, 4, 3
 
 
@@ -54,7 +55,7 @@ class GaussianExpansion(Expansion):
 
     def order_for(self, differentiations: int) -> int:
         width = self._centers.shape[1]
-        order = ORDER_IF_FEW if width <= FEW_INPUTS else ORDER_IF_MANY
+        order = ORDER_IF_FEW if width <= FEW_INPUTS or differentiations else ORDER_IF_MANY
         while order > 1 and math.comb(width + order + differentiations, width) > USUAL_TERMS:
             order -= 1
         _check_terms(width, order + differentiations)

@@ -40,6 +40,16 @@ class Gram(ABC):
     def times(self, V: Array) -> Array:
         """K V."""
 
+    @property
+    def magnitudes(self) -> Array:
+        """The diagonal as it would be if no terms cancelled. It sizes each row's round-off."""
+        return self.diagonal
+
+    @property
+    def feature_count(self) -> float:
+        """A bound on the rank that is known without a factorisation."""
+        return np.inf
+
     def whole(self) -> Array:
         """K itself; not to be written to."""
         return self.rows(np.arange(len(self)))
@@ -68,6 +78,10 @@ class KernelGram(Gram):
     def diagonal(self) -> Array:
         return self.scale * self.kernel.diagonal(self.points)
 
+    @property
+    def feature_count(self) -> float:
+        return self.kernel.feature_count(self.points.shape[1])
+
     @cached_property
     def _against_all(self) -> Evaluator:
         return self.kernel.against(self.points)
@@ -81,10 +95,10 @@ class KernelGram(Gram):
     def _rescaled(self, values: Array) -> Array:
         return values if self.scale == 1 else np.multiply(values, self.scale, out=values)
 
-    def subset(self, rows: Indices) -> Gram:
+    def subset(self, rows: Indices) -> "KernelGram":
         return KernelGram(self.kernel, self.points[rows], self.scale)
 
-    def scaled(self, factor: float) -> Gram:
+    def scaled(self, factor: float) -> "KernelGram":
         return KernelGram(self.kernel, self.points, self.scale * factor)
 
     def times(self, V: Array) -> Array:
@@ -208,7 +222,7 @@ def pivoted_cholesky(gram: Gram, max_rank: int, *, give_up: bool) -> tuple[Array
     size = len(gram)
     max_rank = min(max_rank, size)
     # Each row is measured against its own diagonal, or short rows would lose all their digits.
-    diagonal = np.maximum(gram.diagonal, 1e-300)
+    diagonal = np.maximum(gram.magnitudes, 1e-300)
     residual = np.array(gram.diagonal)
     factor = np.empty((min(max_rank, 64), size))
     pivots: list[int] = []
@@ -221,8 +235,9 @@ def pivoted_cholesky(gram: Gram, max_rank: int, *, give_up: bool) -> tuple[Array
             break
         if give_up and rank >= 32 and max_rank < size:
             # The logarithm of the residual falls ever more slowly, so this errs towards going on.
-            fall = np.log(residual[pivot] / diagonal.max())
-            if fall * max_rank / rank > np.log(tolerance) and rank > _finite_rank(gram, max_rank):
+            fall = np.log(residual[pivot] / gram.diagonal.max())
+            may_end = rank <= gram.feature_count <= max_rank
+            if fall * max_rank / rank > np.log(tolerance) and not may_end:
                 break
         check_deadline()
         if rank == len(factor):
@@ -233,14 +248,6 @@ def pivoted_cholesky(gram: Gram, max_rank: int, *, give_up: bool) -> tuple[Array
         residual[pivot] = 0
         pivots.append(pivot)
     return factor[: len(pivots)].T, np.array(pivots, dtype=np.intp), complete
-
-
-def _finite_rank(gram: Gram, max_rank: int) -> int:
-    """The kernel's number of features if that is at most `max_rank`, else 0."""
-    if not isinstance(gram, KernelGram):
-        return 0
-    count = gram.kernel.feature_count(gram.points.shape[1])
-    return int(count) if count <= max_rank else 0
 
 
 def checked_semidefinite(K: Array, name: str) -> Array:

@@ -17,7 +17,7 @@ from .taylor import Expansion
 class Linear(Kernel):
     """k(x, z) = x . z"""
 
-    semidefinite = thread_safe = linear = True
+    semidefinite = thread_safe = linear = takes_shapes = True
 
     def against(self, centers: Array) -> Evaluator:
         return lambda points: points @ centers.T
@@ -27,6 +27,12 @@ class Linear(Kernel):
 
     def feature_count(self, inputs: int) -> float:
         return inputs
+
+    def lengths(self, half_widths: Array) -> Array:
+        return np.maximum(half_widths, 1)
+
+    def has_derivative(self, order: int) -> bool:
+        return order <= 1
 
     def expand(self, points: Array, centers: Array, coef: Array) -> Array:
         return points @ (centers.T @ coef)
@@ -70,6 +76,16 @@ class Polynomial(Kernel):
 
     def feature_count(self, inputs: int) -> float:
         return math.comb(inputs + self.degree, self.degree)
+
+    def lengths(self, half_widths: Array) -> Array:
+        return np.maximum(half_widths, math.sqrt((self.coef0 or 1) / self.gamma / self.degree))
+
+    @property
+    def takes_shapes(self) -> bool:
+        return self.coef0 > 0 or self.degree == 1
+
+    def has_derivative(self, order: int) -> bool:
+        return order <= self.degree
 
     def gradient(self, points: Array, centers: Array, coef: Array) -> Array:
         moments = self.degree * self.gamma * coef[:, :, None] * centers[:, None]

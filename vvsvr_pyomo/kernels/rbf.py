@@ -24,7 +24,7 @@ class RBF(Kernel):
     """
 
     gamma: Any = "scale"
-    semidefinite = thread_safe = nonnegative = True
+    semidefinite = thread_safe = nonnegative = takes_shapes = True
 
     def __post_init__(self) -> None:
         if hasattr(self.gamma, "keys"):
@@ -49,7 +49,7 @@ class RBF(Kernel):
         width = centers.shape[1]
         roots = np.sqrt(self.gammas(width))
         origin = np.full(len(centers), 1 / max(len(centers), 1)) @ centers
-        right = np.ones((width + 2, len(centers)))
+        right = np.ones((width + 2, len(centers)), centers.dtype)
         right[:width] = ((centers - origin) * roots).T
         right[width] = -np.einsum("ij,ij->j", right[:width], right[:width])
         right[:width] *= 2
@@ -58,15 +58,13 @@ class RBF(Kernel):
         def evaluate(points: Array) -> Array:
             shifted = (points - origin) * roots
             reach = squared_norms(shifted)
-            left = np.ones((len(points), width + 2))
+            left = np.ones((len(points), width + 2), centers.dtype)
             left[:, :width] = shifted
             left[:, -1] = -reach
             exponent = left @ right
             far = reach > FAR_POINT
             if has_far_points := far.any():
-                from scipy.spatial.distance import cdist
-
-                exponent[far] = -cdist(points[far], centers, "sqeuclidean", w=roots**2)
+                exponent[far] = -_squared_distances(points[far], centers, roots)
             if has_far_points or has_far_centers:
                 exponent[exponent < -NEGLIGIBLE] = -np.inf  # they slow every later product down
             return np.exp(exponent, out=exponent)
@@ -80,6 +78,10 @@ class RBF(Kernel):
         kernel = RBF(1 / (total_variance() or 1.0)) if self.gamma == "scale" else self
         kernel.gammas(count)
         return kernel
+
+    def lengths(self, half_widths: Array) -> Array:
+        with np.errstate(divide="ignore"):
+            return 1 / np.sqrt(2 * self.gammas(len(half_widths)))
 
     def reordered(self, order: Indices) -> Kernel:
         return RBF(self.gammas(len(order))[order]) if np.ndim(self.gamma) else self
@@ -110,3 +112,11 @@ class RBF(Kernel):
 
     def value_range(self, centers: Array, box: Interval | None) -> Interval | None:
         return np.zeros(len(centers)), np.ones(len(centers))
+
+
+def _squared_distances(points: Array, centers: Array, roots: Array) -> Array:
+    if points.dtype == np.longdouble:  # SciPy would round them
+        return (((points[:, None] - centers) * roots) ** 2).sum(axis=2)
+    from scipy.spatial.distance import cdist
+
+    return cdist(points, centers, "sqeuclidean", w=roots**2)

@@ -11,7 +11,7 @@ from .._util.arrays import Array, Interval, Mask
 from .._util.threads import one_blas_thread
 from ..kernels import Kernel
 from ..kernels.taylor import Derivative, Expansion, Polynomials
-from .region import Region
+from .region import Region, as_column_box
 
 BATCH = 512
 # An output's range is refined until it overshoots the values seen by this share, or the work is
@@ -76,7 +76,7 @@ def in_batches(work: Callable[[slice], tuple[Array, ...]], count: int) -> list[A
 
 def output_ranges(bounder: Bounder, region: Region) -> Interval:
     """Each function's least and greatest value. The boxes that overshoot most are split."""
-    middle, radius = region.as_box()
+    middle, radius = as_column_box(region.box)
     size, budget = bounder.expansion.size[:, None], max(RANGE_WORK / bounder.work, FEWEST_BOXES)
 
     def bounded(part: slice) -> tuple[Array, ...]:

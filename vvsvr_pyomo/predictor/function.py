@@ -1,22 +1,30 @@
 """The fitted function, in NumPy."""
 
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._util.arrays import Array, Interval
 from .._util.atomic import PathLike
+from .._util.clock import Clock, as_time_limit
 from .._util.labels import Names, as_points
 from .._util.levels import Levels
 from .._util.memory import within_memory
+from .._util.threads import one_blas_thread
 from ..errors import InputError
 from ..kernels import Kernel
 from .bounds import Bounder, output_ranges
 from .domain import Domain
 from .region import DomainChoice, region_of
 from .scaling import Scaling
+from .shape.findings import Inspector, findings_table
+from .shape.requirements import Shape
+
+if TYPE_CHECKING:
+    import pandas
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,6 +95,18 @@ class Predictor:
             slack = 1e-15 * (np.abs(low) + np.abs(high) + np.abs(self.output_scaling.offset))
             self._ranges[key] = low - slack, high + slack
         return self._ranges[key][0].copy(), self._ranges[key][1].copy()
+
+    @within_memory()
+    def check(
+        self, constraints: Any, region: Any = None, *, time_limit: float | None = None
+    ) -> "pandas.DataFrame":
+        """Prove each shape constraint throughout `region`, or find a point that violates it.
+
+        `region` maps inputs to (low, high); by default it is the box of the training rows.
+        """
+        shape = Shape.of(self, constraints, region)
+        with one_blas_thread(), closing(Clock(as_time_limit(time_limit), None)) as clock:
+            return findings_table(self, shape, Inspector(shape, clock).inspect(self))
 
     @cached_property
     def bounder(self) -> Bounder:

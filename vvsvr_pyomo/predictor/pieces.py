@@ -10,7 +10,7 @@ from .._util.arrays import Array, Indices, Mask
 from ..errors import TooLargeError
 from .bounds import Bounder, halves, in_batches
 from .function import Predictor
-from .region import Region
+from .region import Region, as_column_box
 
 MAX_PIECES, MAX_FREE_INPUTS = 5000, 6
 # A plane is fitted to samples, and goes to its proof if they are within this share of the error.
@@ -70,7 +70,7 @@ class PieceMaker:
         self._centred = [[places[(*t[:k], 0, *t[k + 1 :])] for t in grid] for k in range(width)]
 
     def make(self) -> Pieces:
-        middle, radius = self._region.as_box()
+        middle, radius = as_column_box(self._region.box)
         done: list[Pieces] = []
         while middle.size:
             pieces, misses = self._fitted(middle, radius)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._util.arrays import LARGEST_VALUE, Array, Interval, as_number, check_choice
+from .._util.labels import place_of
 from ..errors import InputError
 from .domain import Domain
 
@@ -28,11 +29,6 @@ class Region:
     lower: Array
     upper: Array
 
-    def as_box(self) -> tuple[Array, Array]:
-        """The middle and the radius of the box around it, each as a column."""
-        low, high = self.box
-        return ((low + high) / 2)[:, None], ((high - low) / 2)[:, None]
-
     def meets(self, middle: Array, radius: Array) -> Any:
         """False for a box that is beyond one of the planes. Boxes are columns."""
         levels, reach = self.planes @ middle, np.abs(self.planes) @ radius
@@ -41,10 +37,16 @@ class Region:
         ).all(axis=0)
 
 
+def as_column_box(box: Interval) -> tuple[Array, Array]:
+    """Its middle and its radius, each as a column."""
+    low, high = box
+    return ((low + high) / 2)[:, None], ((high - low) / 2)[:, None]
+
+
 def region_of(predictor: "Predictor", domain: DomainChoice, with_planes: bool = True) -> Region:
     """The hull lies within the envelope, which stands for it here."""
     if isinstance(domain, Mapping):
-        ends = _given_ranges(predictor, domain)
+        ends = given_ranges(predictor, domain, "domain")
     else:
         check_choice(domain, "domain (unless a mapping or None)", ("envelope", "hull", "box"))
         ends = known_domain(predictor).box
@@ -70,20 +72,18 @@ def known_domain(predictor: "Predictor") -> Domain:
     return predictor.domain
 
 
-def _given_ranges(predictor: "Predictor", ranges: Mapping[Any, Any]) -> Interval:
+def given_ranges(predictor: "Predictor", ranges: Mapping[Any, Any], name: str) -> Interval:
     """An input or an end that is not given keeps that of the training rows."""
-    names, ends = predictor.input_names or (), np.full((2, predictor.n_inputs), np.nan)
+    names, ends = predictor.input_names, np.full((2, predictor.n_inputs), np.nan)
     for key, pair in ranges.items():
-        place = names.index(str(key)) if str(key) in names else key
-        if place not in range(predictor.n_inputs):
-            raise InputError(f"domain names {key!r}; the inputs are {names or 'numbered from 0'}")
+        place = place_of(key, names, predictor.n_inputs, name, "inputs")
         if np.shape(pair) != (2,):
-            raise InputError(f"domain[{key!r}] must be (low, high), not {pair!r}")
+            raise InputError(f"{name}[{key!r}] must be (low, high), not {pair!r}")
         for side, end in enumerate(pair):
             if end is not None:
-                ends[side, place] = as_number(end, f"domain[{key!r}]", least=-LARGEST_VALUE)
+                ends[side, place] = as_number(end, f"{name}[{key!r}]", least=-LARGEST_VALUE)
     if np.isnan(ends).any():
         ends = np.where(np.isnan(ends), known_domain(predictor).box, ends)
-    for place in np.flatnonzero(ends[0] > ends[1]):
-        raise InputError(f"domain is empty for the input {names[place] if names else place}")
+    for empty in np.flatnonzero(ends[0] > ends[1]):
+        raise InputError(f"{name} is empty for the input {names[empty] if names else empty}")
     return ends[0], ends[1]

@@ -1,0 +1,1 @@
+"""Shape constraints on a fitted function: what they say, where they fail, and their proof."""
