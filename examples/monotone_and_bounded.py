@@ -1,29 +1,25 @@
 """A yield curve that may not fall and may not pass 100%, from noisy measurements."""
 
 import numpy as np
+import pandas as pd
 
 import vvsvr_pyomo as vv
 
 random = np.random.default_rng(0)
-dose = np.sort(random.uniform(0, 10, 40))
-percent = 100 / (1 + np.exp(4 - 1.3 * dose)) + random.normal(0, 6, 40)
-problem = vv.VVSVRProblem(dose, percent, C=10, epsilon=0.05, kernel=vv.RBF(2), standardize=True)
+data = pd.DataFrame({"dose": random.uniform(0, 10, 40)})
+data["yield"] = 100 / (1 + np.exp(4 - 1.3 * data["dose"])) + random.normal(0, 6, 40)
+known, region = [vv.Increasing("dose"), vv.Bounded(0, 100)], {"dose": (0, 10)}
+problem = vv.VVSVRProblem(
+    data[["dose"]], data["yield"], C=10, epsilon=0.05, kernel=vv.RBF(2), standardize=True
+)
 
-grid = np.linspace(0, 10, 41)
-model = vv.build(problem, "primal", at=grid)
+print("The free fit:")
+print(vv.fit(problem).predictor.check(known, region)[["constraint", "status", "found", "point"]])
 
+result = vv.fit(problem.replace(constraints=known, region=region))
+print(f"\nWith the constraints it is {result.status}:")
+print(result.shape[["constraint", "status", "worst", "margin", "price"]])
 
-@model.Constraint(range(len(grid) - 1))
-def rising(model, a):
-    return model.prediction[a, 0] <= model.prediction[a + 1, 0]
-
-
-@model.Constraint(model.points)
-def a_percentage(model, a):
-    return (0, model.prediction[a, 0], 100)
-
-
-for name, result in {"free": vv.fit(problem), "constrained": vv.solve(model)}.items():
-    curve = result.predict(grid)
-    fall = max(0, -np.diff(curve).min())
-    print(f"{name:<12} from {curve.min():6.2f} to {curve.max():6.2f}, largest fall {fall:.2f}")
+model = vv.build(result.problem, "primal")
+again = vv.solve(model, "clarabel")
+print(f"\nAs a Pyomo model with {len(model.shape)} rows for the shape: {again.status}")

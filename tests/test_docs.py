@@ -26,7 +26,7 @@ EXAMPLES = {
     "drezet_table_2": "SCSVR, D = 20",
     "exact_support_limit": "optimal",
     "matern_kernel": "least at x = 5.6, embedded exactly: True",
-    "monotone_and_bounded": "to 100.00, largest fall 0.00",
+    "monotone_and_bounded": "rows for the shape: optimal",
     "proven_design": "strength 70: infeasible",
     "search_on_dask": "'C': 100",
     "shares_sum_to_one": "constrained  sums miss 1 by up to",
@@ -77,7 +77,6 @@ def test_an_example_runs(script, tmp_path):
         "design_on_a_surrogate": {"ipopt"},
         "matern_kernel": {"ipopt"},
         "exact_support_limit": {"gurobi", "cplex", "xpress", "scip"},
-        "monotone_and_bounded": {"ipopt", "highs"},
     }.get(script.stem, INSTALLED)
     if not needs & INSTALLED:
         pytest.skip(f"it needs one of {sorted(needs)}")

@@ -73,3 +73,15 @@ def test_units_and_sparse_input_change_nothing(kind):
     raw = X * [200, 8e5] + [300, 0]
     fitted = kind().fit(csr_array(raw), Y / 50)
     close(50 * fitted.predict(csr_array(raw)), kind().fit(X, Y).predict(X), 1e-3)
+
+
+def test_shape_constraints_by_column_name():
+    frame, constraints = pd.DataFrame(X, columns=["a", "b"]), [vv.Increasing("b"), vv.Bounded(1)]
+    search = GridSearchCV(VVSVR(constraints=constraints, region={"b": (0, 1)}), {"C": [1, 3]}, cv=2)
+    fitted = search.fit(frame, Y[:, 0]).best_estimator_
+    assert (fitted.predictor_.check(constraints, {"b": (0, 1)})["status"] == "proven").all()
+    assert fitted.n_support_[0] > len(fitted.support_)
+    expanded = fitted.kernel_(frame, fitted.support_vectors_) @ fitted.dual_coef_.T
+    close((expanded + fitted.intercept_)[:, 0], fitted.predict(frame), 1e-9)
+    with pytest.raises(ValueError, match="cannot take Increasing"):
+        SCSVR(constraints=constraints).fit(frame, Y[:, 0])

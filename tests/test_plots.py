@@ -51,3 +51,14 @@ def test_the_comparison_shows_failures_by_name():
     assert [text.get_text() for text in drawn(plots.solver_comparison(table))[0].texts] == [
         "licence limit"
     ]
+
+
+def test_the_fit_along_one_input():
+    X, Y = datasets.hwang(60)
+    problem = vv.VVSVRProblem(X, Y[:, :2], input_names=["a", "$b"], constraints=vv.Increasing("$b"))
+    for axes in drawn(plots.along_input(vv.fit(problem), "$b", curves=3)):
+        data, *curves, ticks = axes.lines
+        close(data.get_xdata(), X[:, 1], 0)
+        assert len(curves) == 3 and len(ticks.get_xdata())
+        assert min(np.diff(curve.get_ydata()).min() for curve in curves) > 0
+    assert len(drawn(plots.along_input(vv.fit(SMALL["scsvr"])))[0].lines) == 3

@@ -41,6 +41,8 @@ class _Regressor(RegressorMixin, BaseEstimator):
     solver: Any = None
     tol: float = 1e-6
     time_limit: float | None = None
+    constraints: Any = None
+    region: Any = None
 
     @within_memory()
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -84,7 +86,10 @@ class _Regressor(RegressorMixin, BaseEstimator):
         result = self.result_ = fit(problem, **control, progress=False)
         predictor = self.predictor_ = result.predictor
         self.support_, self.support_vectors_ = result.support, problem.X[result.support]
-        self.gap_, self.n_support_ = result.gap, np.array([len(result.support)])
+        if len(of_shape := predictor.centers[len(result.support) :]):
+            points = predictor.input_scaling.to_user(of_shape)
+            self.support_vectors_ = np.vstack([self.support_vectors_, points])
+        self.gap_, self.n_support_ = result.gap, np.array([len(self.support_vectors_)])
         self.dual_coef_ = (predictor.coef * predictor.output_scaling.scale).T
         self.intercept_ = predictor.output_scaling.to_user(predictor.bias)
         if predictor.kernel.linear:

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._util.arrays import Array, as_columns
-from ._util.labels import as_points, row_index, shared_index
+from ._util.arrays import Array, as_columns, as_count, evenly_spaced
+from ._util.labels import as_points, place_of, row_index, shared_index
 from .errors import InputError
 from .predictor.function import Predictor
+from .predictor.region import given_ranges
 from .problems import VVSVRProblem
 from .problems.norms import row_norms
 from .studies.summary import time_ratios
@@ -144,12 +145,10 @@ def _mean_squared_error(predictor: Predictor, X: Any, Y: Any) -> float:
 def parity(validation: CrossValidation, coverage: float = 0.9) -> Figure:
     """Held-out predictions against their targets, with the margin, in a panel for each output."""
     Y, margins = as_columns(validation.problem.Y), validation.margin(coverage)
-    columns = math.ceil(math.sqrt(len(margins)))
-    rows = math.ceil(len(margins) / columns)
-    figure = Figure(figsize=(3.8 * columns, 3.6 * rows), layout="constrained")
+    figure, panels = _panels(len(margins))
     predicted, outliers = Y - validation.errors, validation.outliers
     for j, (name, r2) in enumerate(zip(_output_names(validation), validation.scores["r2"])):
-        axes, ends = figure.add_subplot(rows, columns, j + 1), np.nanpercentile(Y[:, j], [0, 100])
+        axes, ends = panels[j], np.nanpercentile(Y[:, j], [0, 100])
         axes.fill_between(ends, ends - margins[j], ends + margins[j], alpha=0.2)
         axes.plot(ends, ends, linewidth=1)
         axes.plot(Y[:, j], predicted[:, j], "k.", markersize=4)
@@ -157,6 +156,42 @@ def parity(validation: CrossValidation, coverage: float = 0.9) -> Figure:
         title = f"R2 {r2:.3f}, {coverage:.0%} within {margins[j]:.3g}"
         axes.set(title=title, xlabel=name, ylabel="held-out prediction")
     return figure
+
+
+def along_input(result: Result, input: Any = 0, curves: int = 9) -> Figure:
+    """Each output as one input runs through its range, with the data.
+
+    A curve holds the other inputs at those of one training row. Ticks mark the points at which
+    shape constraints are active.
+    """
+    problem, rows = result.problem, result.problem.form.labels
+    if not problem.kernel.takes_points:
+        raise InputError("along_input needs the kernel at new points, which Precomputed() lacks")
+    X, Y, names = problem.X[rows], as_columns(problem.Y)[rows], _output_names(result)
+    k = place_of(input, problem.input_names, X.shape[1], "input", "inputs")
+    low, high = given_ranges(result.predictor, problem.region or {}, "region")
+    line = np.linspace(min(low[k], X[:, k].min()), max(high[k], X[:, k].max()), 200)
+    others = np.unique(X * (np.arange(X.shape[1]) != k), axis=0)
+    points = np.repeat(others[evenly_spaced(len(others), as_count(curves, "curves"))], 200, axis=0)
+    points[:, k] = np.resize(line, len(points))
+    values, cuts = as_columns(result.predict(points)), result.cuts.query("multiplier > 0")
+    figure, panels = _panels(len(names))
+    for j, axes in enumerate(panels):
+        axes.plot(X[:, k], Y[:, j], ".", color="0.7", markersize=4)
+        axes.plot(line, values[:, j].reshape(-1, len(line)).T, color="C0", linewidth=1)
+        own = cuts["output"] == (problem.output_names[j] if problem.output_names else j)
+        ticks = [point[k] for point in cuts["point"][own]]
+        axes.plot(ticks, [0.02] * len(ticks), "r|", transform=axes.get_xaxis_transform())
+        x_name = problem.input_names[k] if problem.input_names else f"x{k + 1}"
+        axes.set(xlabel=_plain(x_name), ylabel=names[j])
+    return figure
+
+
+def _panels(count: int) -> tuple[Figure, list[Axes]]:
+    columns = math.ceil(math.sqrt(count))
+    rows = math.ceil(count / columns)
+    figure = Figure(figsize=(3.8 * columns, 3.6 * rows), layout="constrained")
+    return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 
 
 def solver_comparison(table: "pandas.DataFrame") -> Figure:

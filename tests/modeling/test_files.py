@@ -193,6 +193,12 @@ def test_stored_exports_of_edited_models_open(name):
     assert result.predict([0.0]) == pytest.approx(0.5, abs=1e-6)
 
 
+def test_a_stored_export_with_shape_constraints_opens():
+    result = vv.read_solution(DATA / "export-v3.lp", DATA / "export-v3.sol")
+    assert result.status == "optimal" and result.shape["status"].tolist() == ["proven"] * 2
+    assert result.predict([0.0])[0] == pytest.approx(0.5, abs=0.01)
+
+
 @pytest.mark.needs("gurobi")
 def test_gurobis_json_says_how_the_search_ended(tmp_path):
     model = vv.build(

@@ -74,13 +74,15 @@ def parser() -> ArgumentParser:
     _add(best, "--tol GAP", "to prove (default: 1e-4)", type=float, default=1e-4)
     _add(best, "--time-limit SECONDS", "for the search", type=float)
 
-    export = command("export", "fitting", "write a table's whole model for a solver elsewhere")
+    export = command("export", "exporting", "write a table's whole model for a solver elsewhere")
     _add_problem(export)
     _add_output(export, "a .lp, .mps or .nl file", required=True)
     _add(export, "--formulation NAME", "such as dual or primal (default: the paper's)")
     _add(export, "--gram auto|dense|factored", "write K itself or its factor", default="auto")
 
-    read = command("read", "fitting", "check a solver's solution of an exported model, and save it")
+    read = command(
+        "read", "exporting", "check a solver's solution of an exported model, and save it"
+    )
     _add(read, "exported", "the file that export wrote")
     _add(read, "solution", "the solver's solution file")
     _add_output(read, "the model to write (default: none)")
@@ -147,3 +149,13 @@ def _add_problem(command: ArgumentParser, optional: bool = False) -> None:
     _add(own, "--coef0 NUMBER", "of the poly kernel (default: 1)", type=float, default=1.0)
     _add(own, "--no-standardize", "keep the columns' own units")
     _add(own, "--no-tune", "use the library's plain defaults")
+    shape = command.add_argument_group("shape", "each may be repeated; TARGET~A is for one target")
+    for usage, summary in {
+        "--increasing A,B": "no target falls as one of these inputs grows",
+        "--decreasing A,B": "no target rises",
+        "--convex A,B": "jointly in up to three inputs",
+        "--concave A,B": "the same",
+        "--bounded TARGET=LOW:HIGH": "either end may be left out, and so may 'TARGET='",
+        "--region INPUT=LOW:HIGH": "where these hold (default: each input's range in DATA)",
+    }.items():
+        _add(shape, usage, summary, action="append", default=[])

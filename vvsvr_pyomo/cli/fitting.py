@@ -1,4 +1,4 @@
-"""`vvsvr fit`, `vvsvr export` and `vvsvr read`."""
+"""`vvsvr fit`, and the report that `vvsvr read` shares with it."""
 
 from argparse import Namespace
 from contextlib import closing
@@ -11,19 +11,16 @@ from .._util.clock import Clock
 from .._util.levels import source_columns
 from ..errors import InputError
 from ..kernels.names import kernel_content
-from ..modeling.building import build
-from ..modeling.files import exporting
-from ..modeling.files.companion import companion_path
 from ..problems import Problem
 from ..training import fitting
 from ..training.result import Result
-from ..training.solution_files import read_solution
 from ..training.tuning.sample import row_keys
 from ..training.validation import CrossValidation, partial_validations
 from .importance import importances
-from .overwriting import check_outputs, unless_exported, unless_model, unlock
+from .overwriting import check_outputs, unless_model, unlock
 from .printing import note, show
 from .problem import given, read_problem, tuned
+from .shapes import shape_report
 from .suspects import suspect_rows
 
 # On a large table the folds end once this many rows have been held out.
@@ -43,10 +40,12 @@ def fit(arguments: Namespace) -> int:
         clock.report("tuning")
         problem = tuned(source.problem, arguments)
     result = fitting.fit(problem, **keywords)
-    validation = _validation(problem, arguments.holdout, source.groups, keywords)
+    validation = _validation(
+        problem, arguments.holdout, source.groups, keywords | {"start": result}
+    )
     report = _held_out(validation) | {"importance": importances(result.predictor, problem)}
     report["suspect_rows"] = suspect_rows(result, source.lines)
-    return _finish(arguments, result, out, report)
+    return finish(arguments, result, out, report)
 
 
 def _validation(
@@ -74,7 +73,7 @@ def _held_out(validation: CrossValidation | None) -> dict[str, Any]:
     return {"held_out_rows": validation.n_held_out} | report
 
 
-def _described(problem: Problem) -> dict[str, Any]:
+def described(problem: Problem) -> dict[str, Any]:
     return {
         "problem": type(problem).__name__,
         "rows": problem.n_samples,
@@ -88,46 +87,20 @@ def _described(problem: Problem) -> dict[str, Any]:
     }
 
 
-def _finish(
+def finish(
     arguments: Namespace, result: Result, out: str | Path | None, extra: dict[str, Any]
 ) -> int:
     if out:
         unlock(arguments, [out])
         result.predictor.save(out)
     outcome = {name: getattr(result, name) for name in ("solver", "status", "objective", "gap")}
+    outcome["shape"] = shape_report(result, arguments.json)
     saved = {"model": out and str(out)}
     show(
         arguments,
-        _described(result.problem) | extra | {"n_support": len(result.support)} | outcome | saved,
+        described(result.problem) | extra | {"n_support": len(result.support)} | outcome | saved,
     )
     if result.status in ("optimal", "heuristic"):
         return 0
     note(f"the fit is not certified: {result.message}")
     return 3
-
-
-def export(arguments: Namespace) -> int:
-    files = exporting.exported_files(arguments.out)
-    check_outputs(
-        arguments, files, [arguments.data], unless_exported(companion_path(arguments.out))
-    )
-    problem = tuned(read_problem(arguments).problem, arguments)
-    model = build(problem, arguments.formulation, gram=arguments.gram)
-    unlock(arguments, files)
-    path = exporting.export(model, arguments.out)
-    written = {"formulation": model.name, "file": str(path), "companion": str(companion_path(path))}
-    show(arguments, _described(problem) | written)
-    note(
-        f"the companion {companion_path(path)} holds the training data. It need not travel with "
-        "the model: keep it here, for vvsvr read"
-    )
-    return 0
-
-
-def read(arguments: Namespace) -> int:
-    if arguments.out:
-        inputs = [*exporting.exported_files(arguments.exported), arguments.solution]
-        check_outputs(arguments, [arguments.out], inputs, unless_model())
-    return _finish(
-        arguments, read_solution(arguments.exported, arguments.solution), arguments.out, {}
-    )

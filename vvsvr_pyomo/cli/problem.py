@@ -13,6 +13,7 @@ from ..kernels.names import named_kernel
 from ..problems import AggregatedSVRProblem, Problem, SCSVRProblem, SquaredSVRProblem, VVSVRProblem
 from ..training.tuning.parameters import TUNABLE, tune
 from .cells import key
+from .shapes import shape_arguments
 from .suspects import counts_rows
 from .tables import read_table, split_names
 
@@ -89,6 +90,7 @@ def read_problem(arguments: Namespace) -> Source:
         output_names=tuple(table.names[place] for place in targets),
         levels={table.names[place]: found for place, found in levels.items()},
         **given(arguments, "C", "epsilon"),
+        **shape_arguments(arguments, table),
         **own,
     )
     return Source(problem, table.lines, list(map(key, table.texts(groups[0]))) if groups else None)

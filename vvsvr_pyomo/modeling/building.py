@@ -7,10 +7,14 @@ from typing import Any
 from pyomo.environ import ConcreteModel, Param, value
 
 from .._util.arrays import Array, as_number, check_choice
+from .._util.clock import Clock
 from .._util.labels import as_points
 from .._util.memory import within_memory
 from .._util.threads import one_blas_thread
 from ..errors import InputError, UnsupportedModelError
+from ..native.cutting import solve_with_shape
+from ..native.solver import BuiltIn
+from ..native.subsolver import Goal
 from ..problems.base import Problem, check_problem
 from ..problems.directions import Directions
 from .features import Features
@@ -61,6 +65,8 @@ def build(
     to the diagonal of a dense Hessian; "auto" is 1e-12 of its largest entry. `at` is a set of
     input points at which `model.prediction[a, j]` is the fitted function. `directions` are for the
     formulation "directions": one per sample, such as `result.coef`, besides the axes.
+
+    Shape constraints become rows at the points that `fit` finds; `result.problem` has them already.
     """
     started = time.perf_counter()
     check_problem(problem)
@@ -72,14 +78,19 @@ def build(
         at = problem.standard_points(at, "at")
         if not len(at):
             raise InputError("at is empty; give at least one point, or None")
-    parts = Parts(problem.form, gram, amount, at, problem.output_scaling)
+    chosen = find_formulation(problem.form, formulation)
+    if problem.shape and problem.cuts is None:
+        with one_blas_thread():
+            goal = Goal.for_tolerance(1e-6, Clock())
+            problem = solve_with_shape(problem, BuiltIn(), goal, None, proves=True).problem
+    parts = Parts(problem.whole_form, gram, amount, at, problem.output_scaling)
     if directions is not None:
         aims = as_points(directions, "directions", problem.n_outputs, problem.output_names)
         if formulation != BY_DIRECTIONS or len(aims) != problem.n_samples:
             raise InputError(f"directions= is for {BY_DIRECTIONS!r}, and has one row per sample")
         parts.directions = Directions.towards(problem.form, aims[problem.form.labels])
     with pyomo_section():
-        model = assemble(parts, find_formulation(problem.form, formulation))
+        model = assemble(parts, chosen)
         model._vvsvr_snapshot = Snapshot.of(model)
     seconds = time.perf_counter() - started
     model._vvsvr_recipe = Recipe(problem, model.name, parts.factor, at, seconds, built_names(model))
@@ -91,6 +102,11 @@ def assemble(parts: Parts, chosen: Formulation) -> ConcreteModel:
     with pyomo_section(), one_blas_thread():
         model = ConcreteModel(name=chosen.name, doc=f"support vector regression: {chosen.name}")
         chosen.build(model, parts)
+    if parts.whole.limits and model.component("cuts") is None:
+        raise UnsupportedModelError(
+            f"the formulation {chosen.name!r} would drop the problem's constraints; its builder "
+            "must call parts.linear_machine or parts.with_shape"
+        )
     mark_as_built(model)
     return model
 
@@ -120,7 +136,9 @@ def recipe_of(model: ConcreteModel) -> Recipe:
             f"the built variable {name} was deleted, renamed or replaced, so the fitted function "
             "cannot be read; give your own variable another name"
         )
-    problem = recipe.problem.replace(**changes) if changes else recipe.problem
+    problem = recipe.problem
+    if changes:
+        problem = problem.replace(**changes).with_cuts(problem.cuts)
     return replace(recipe, problem=problem, built=built)
 
 

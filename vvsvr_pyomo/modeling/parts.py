@@ -1,7 +1,7 @@
 """What a builder is handed: the data by the user's rows, and the terms that hold the kernel."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, product
 
@@ -11,12 +11,14 @@ from scipy.linalg import lapack
 
 from .._util.arrays import Array, Indices
 from ..errors import InputError, TooLargeError
-from ..kernels.gram import Gram, KernelGram, submatrix
+from ..kernels.gram import Gram, submatrix
+from ..kernels.stencils import with_points
 from ..predictor.scaling import Scaling
 from ..problems.directions import Directions
 from ..problems.form import StandardForm
 from .expressions import Expr, dot, quadratic_form, squares, total
 from .features import Features
+from .shape_rows import add_shape_multipliers, add_shape_rows
 
 # Pyomo takes about 130 bytes per term and 1 kB per coefficient.
 MAX_TERMS = 20_000_000
@@ -55,8 +57,10 @@ class Parts:
     output_scaling: Scaling | None = None
     directions: Directions | None = None
     factor: Features | None = field(default=None, init=False)
+    whole: StandardForm = field(init=False)  # `form` with the rows of shape constraints
 
     def __post_init__(self) -> None:
+        self.whole, self.form = self.form, self.form.data
         if len(self.form.centers) * self.form.n_outputs > MAX_COEFFICIENTS:
             raise self._too_large(f"{MAX_COEFFICIENTS:,} coefficients")
 
@@ -148,6 +152,18 @@ class Parts:
         used = zip(self.columns(G), map(np.flatnonzero, reached.T))
         return [Signed([x[k] for k in rows], rows, np.ones(len(rows))) for x, rows in used], sums
 
+    def with_shape(self, model: ConcreteModel, columns: Sequence[Column]) -> Sequence[Column]:
+        """A dual's coefficients on the rows of `whole`: with `mu` added for shape constraints."""
+        if not self.whole.limits:
+            return columns
+        mu, joined = add_shape_multipliers(model, self.whole), []
+        for j, own in enumerate(map(Signed.of, columns)):
+            cuts = np.flatnonzero(self.whole.limits.outputs == j)
+            rows, signs = np.append(own.rows, self.form.n_rows + cuts), np.ones(len(cuts))
+            variables = [*own.variables, *(mu[a] for a in cuts)]
+            joined.append(Signed(variables, rows, np.append(own.signs, signs)))
+        return joined
+
     def kernel_form(self, model: ConcreteModel, columns: Sequence[Column]) -> Expr:
         """tr(G' K G): literally, or as the sum of squares of z = L' G."""
         if self.factor is None:
@@ -178,7 +194,7 @@ class Parts:
     @cached_property
     def center_gram(self) -> Gram:
         allowed = self.form.allowed
-        return self.form.gram if allowed is None else self.form.gram.subset(allowed)
+        return self.whole.gram if allowed is None else self.form.gram.subset(allowed)
 
     @cached_property
     def factored(self) -> bool:
@@ -203,11 +219,7 @@ class Parts:
         return not lapack.dpotrf(K - largest / LARGEST_CONDITION * np.eye(len(K)))[1]
 
     def _gram_with_at(self) -> Gram:
-        gram = self.form.gram
-        if self.at is None:
-            return gram
-        assert isinstance(gram, KernelGram)
-        return replace(gram, points=np.vstack([gram.points, self.at]))
+        return self.whole.gram if self.at is None else with_points(self.whole.gram, self.at)
 
     def _factorise(self, gram: Gram) -> None:
         self.factor = Features.of(gram, MAX_TERMS // (2 * len(gram) * self.form.n_outputs))
@@ -221,8 +233,13 @@ class Parts:
         model.W = Var(model.outputs, model.features, doc="the weights, one row per output")
         model.b = Var(model.outputs, doc="the bias")
         rows = [[model.W[j, k] for k in model.features] for j in self.outputs]
-        values = [[dot(phi, rows[j]) + model.b[j] for j in self.outputs] for phi in L.tolist()]
-        self.add_prediction(model, values[self.form.n_rows :])
+        of_data, of_cuts, of_at = np.split(L, [self.form.n_rows, self.whole.n_rows])
+        values, at_values = (
+            [[dot(phi, rows[j]) + model.b[j] for j in self.outputs] for phi in part.tolist()]
+            for part in (of_data, of_at)
+        )
+        add_shape_rows(model, self.whole, of_cuts, rows)
+        self.add_prediction(model, at_values)
         return dict(zip(self.cells, (value for row in values for value in row)))
 
     def add_prediction(self, model: ConcreteModel, values: list[list[Expr]]) -> None:

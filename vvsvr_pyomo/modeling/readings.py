@@ -20,7 +20,7 @@ from ..problems.form import Candidate, StandardForm
 from .features import Features
 
 COEFFICIENTS = (["Gamma"], ["beta"], ["gamma", "gamma_star"], ["alpha", "alpha_star"])
-FUNCTION_VARIABLES = {"W", "b", "Gamma", "beta", "gamma", "gamma_star", "alpha_star"}
+FUNCTION_VARIABLES = {"W", "b", "Gamma", "beta", "gamma", "gamma_star", "alpha_star", "mu"}
 
 
 def mark_as_built(model: ConcreteModel) -> None:
@@ -122,9 +122,16 @@ def solver_bias(readings: ModelValues) -> Array | None:
 def row_multipliers(readings: ModelValues, form: StandardForm) -> Array | None:
     """Z = d objective / d Y, from the rows that hold the targets."""
     rows = [readings.duals[name] for name in ("error", "above", "below") if name in readings.duals]
-    if not rows or rows[0].size != form.Y.size:
+    if not rows or rows[0].size != form.data.Y.size:
         return None
-    return np.nan_to_num(np.sum(rows, axis=0)).reshape(form.Y.shape)
+    of_data = np.nan_to_num(np.sum(rows, axis=0)).reshape(form.data.Y.shape)
+    return _with_limits(form, of_data, readings.duals.get("shape"))
+
+
+def _with_limits(form: StandardForm, of_data: Array, own: Array | None) -> Array:
+    """Rows of the data, and then one for each limit, which has an entry for its own output."""
+    own = np.zeros(len(form.limits)) if own is None or len(own) != len(form.limits) else own
+    return np.vstack([of_data, form.limits.cells(form.n_outputs) * np.nan_to_num(own)[:, None]])
 
 
 def read_candidate(readings: ModelValues, form: StandardForm, factor: Features | None) -> Candidate:
@@ -132,8 +139,9 @@ def read_candidate(readings: ModelValues, form: StandardForm, factor: Features |
     if "W" in readings.values and factor is not None:
         coef = factor.coef_on_rows(np.nan_to_num(readings.values["W"]), form.n_rows)
     else:
-        coef = np.zeros(form.Y.shape)
-        coef[form.centers] = coefficients(readings, form.n_outputs)
+        coef = np.zeros(form.data.Y.shape)
+        coef[form.data.centers] = coefficients(readings, form.n_outputs)
+        coef = _with_limits(form, coef, readings.values.get("mu"))
     bias = solver_bias(readings)
     if bias is None:
         bias = np.full(form.n_outputs, np.nan)
@@ -144,26 +152,42 @@ def read_candidate(readings: ModelValues, form: StandardForm, factor: Features |
 class Optimum:
     """A solution in the papers' symbols, from which a formulation fills in its own components."""
 
-    form: StandardForm
+    whole: StandardForm
     candidate: Candidate
-    E: Array
+    errors: Array
     factor: Features | None
 
     @property
+    def form(self) -> StandardForm:
+        return self.whole.data
+
+    @property
     def G(self) -> Array:
-        return self.candidate.coef
+        return self.candidate.coef[: self.whole.n_samples]
+
+    @property
+    def E(self) -> Array:
+        return self.errors[: self.whole.n_samples]
 
     @property
     def b(self) -> Array:
         return self.candidate.bias
 
+    @property
+    def mu(self) -> Array:
+        """The coefficients of the points that hold a shape."""
+        return self.whole.limits.own(self.candidate.coef)
+
     @cached_property
     def Z(self) -> Array:
-        return dual_point(self.form, self.candidate, self.E)
+        return dual_point(self.whole, self.candidate, self.errors)[: self.whole.n_samples]
 
     def weights(self, coef: Array) -> Array:
-        """L' coef, or nothing if the model has no features."""
-        return np.zeros(0) if self.factor is None else self.factor.L[: len(coef)].T @ coef
+        """L' coef with the share of `mu`, or nothing if the model has no features."""
+        if self.factor is None:
+            return np.zeros(0)
+        coef = _with_limits(self.whole, coef, self.mu)
+        return self.factor.L[: len(coef)].T @ coef
 
 
 def positive(values: Array) -> Array:

@@ -15,7 +15,7 @@ from .readings import Group
 
 IN_TARGETS = ("b", "xi", "xi_star", "delta", "delta_star", "inside", "radius", "residual")
 IN_WEIGHTS = ("W", "z")
-IN_COEFFICIENTS = ("Gamma", "beta", "gamma", "gamma_star", "alpha", "alpha_star", "t")
+IN_COEFFICIENTS = ("Gamma", "beta", "gamma", "gamma_star", "alpha", "alpha_star", "t", "mu")
 # The variables that make up a prediction, and which of their axes runs over the outputs.
 OUTPUT_AXES = {"b": 0, "W": 0, "z": 1, "Gamma": 1, "beta": 1}
 # Solvers' absolute tolerances suit sizes between these.

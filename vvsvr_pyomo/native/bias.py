@@ -46,7 +46,9 @@ def loss_bias(
         return loss_bias(form, biased_errors, start, scale, near=False)
     size = np.abs(first.coef).max() or form.cost.mean()
     sigma = size / norms[rows].mean() / np.clip(100 * initial, 1e-6, 1)
-    iterates = Newton(alone.gram, alone.Y, Prox(loss, alone.cost)).iterates(first, sigma)
+    iterates = Newton(alone.gram, alone.Y, Prox(loss, alone.cost), alone.balance).iterates(
+        first, sigma
+    )
     shift = best_iterate(iterates, gap, first, goal).bias
     before, after = (form.total_loss(loss.excess(errors - b)) for b in (0, shift))
     return start.bias + shift if after < before else start.bias
@@ -54,6 +56,10 @@ def loss_bias(
 
 def zero_solution(form: StandardForm) -> Candidate | None:
     """G = 0 with a bias that has every row inside the tube, if there is one."""
+    if form.limits:
+        zero = zero_solution(form.data)
+        zero = zero and Candidate(0 * form.Y, zero.bias.clip(*form.limits.bias_range(form.Y)))
+        return None if zero is None or certify(form, zero).gap else zero
     columns = np.asfortranarray(form.Y)
     low, high = columns.min(axis=0), columns.max(axis=0)
     if ((high - low) / 2 > form.loss.epsilon + 2e-15 * np.maximum(-low, high)).any():

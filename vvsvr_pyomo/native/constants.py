@@ -47,3 +47,13 @@ BIAS_GAP, COARSE_BIAS_GAP, COARSE_BIAS_ROWS = 1e-10, 1e-6, 300
 
 # Greedy centers
 MAX_CANDIDATES, MAX_GREEDY_ROWS = 1500, 8000
+
+# Shape constraints. The margin is a share of the fit's spread; it doubles if work drags on.
+MARGIN, MOST_DOUBLINGS, ROUNDS_PER_DOUBLING, MANY_CUTS = 1e-3, 4, 15, 1000
+CUT_BELOW = 1 / 3  # of the margin
+MAX_NEW_CUTS = 120  # in a round, for one requirement
+IDLE_ROUNDS, MAX_CUTTING_ROUNDS, MAX_CUTS = 2, 100, 3000
+# A difference's step, in half-widths of the region; and by order its range, in kernel lengths.
+STEP_IN_REGION, STEP_RANGES = 0.1, ((1, 1), (0.01, 0.01), (0.02, 0.06))
+# Where round-off takes this much of the gap, steps double, up to these.
+BLURRED_GAP, LONGEST_STEPS = 2e-7, (1, 0.08, 0.32)

@@ -16,10 +16,10 @@ from .constants import FIRST_ROWS
 
 def first_rows(form: StandardForm) -> Indices:
     """Rows that span the kernel's features, filled up evenly if it has few."""
-    sample = evenly_spaced(form.n_rows, 6 * FIRST_ROWS)
+    sample = evenly_spaced(form.n_samples, 6 * FIRST_ROWS)
     gram = DenseGram(form.gram.subset(sample).whole())
     pivots = pivoted_cholesky(gram, FIRST_ROWS, give_up=False)[1]
-    return np.union1d(sample[pivots], evenly_spaced(form.n_rows, FIRST_ROWS - len(pivots)))
+    return np.union1d(sample[pivots], evenly_spaced(form.n_samples, FIRST_ROWS - len(pivots)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +35,7 @@ class Prices:
     @classmethod
     def of(cls, form: StandardForm, candidate: Candidate, rows: Indices) -> "Prices":
         fitted = form.gram.times(candidate.coef)
-        errors = form.Y - candidate.bias
-        errors -= fitted
-        by_entry, directions = reduced_costs(form, candidate, errors)
+        by_entry, directions = reduced_costs(form, candidate, form.errors(fitted, candidate.bias))
         by_row = (
             by_entry[:, 0] if by_entry.shape[1] == 1 else row_norms(by_entry + 1, np.inf)[:, 0] - 1
         )
@@ -46,6 +44,7 @@ class Prices:
         if form.penalty.selects_rows:
             return cls(form, by_row, directions, outside, by_row[outside].max(initial=0))
         losses = form.loss.value(np.maximum(by_entry, 0) * form.loss.epsilon, form.cost)
+        losses[form.n_samples :] = 0
         objective = form.h * inner(candidate.coef[rows], fitted[rows]) + losses.sum()
         losses[rows] = 0
         return cls(form, by_row, directions, outside, losses.sum() / max(objective, 1e-300))

@@ -15,7 +15,9 @@ from .pricing import Prices, first_rows
 from .subsolver import Answer, Goal, Start, Subsolver
 
 
-def solve_by_working_set(form: StandardForm, subsolver: Subsolver, goal: Goal) -> Answer:
+def solve_by_working_set(
+    form: StandardForm, subsolver: Subsolver, goal: Goal, first: Candidate | None = None
+) -> Answer:
     """`form` must be normalised. If time runs out, the answer is the last round's."""
     by_penalty = form.penalty.selects_rows
     if by_penalty and form.allowed is None:
@@ -23,11 +25,15 @@ def solve_by_working_set(form: StandardForm, subsolver: Subsolver, goal: Goal) -
     if subsolver.quick:
         first_gap = tuned.FIRST_ROUGH_GAP_SCSVR if by_penalty else tuned.FIRST_ROUGH_GAP
         goal = replace(goal, rough_gap=first_gap)
-    start = Start(distance=tuned.FIRST_DISTANCE)
+    start = Start(first, tuned.FIRST_DISTANCE)
     every_row_is_support = not by_penalty and (form.D > 0 or form.loss.epsilon == 0)
     if every_row_is_support or form.allowed is not None or form.n_rows <= 1.5 * tuned.FIRST_ROWS:
         return _Loop(form, subsolver, goal, np.arange(form.n_rows), start).run()
-    if by_penalty or form.n_rows < 10 * SHORTLIST or not subsolver.quick:
+    if first is not None:
+        prices = Prices.of(form, first, np.zeros(0, np.intp))
+        rows = np.flatnonzero(first.coef.any(axis=1) | (prices.reduced_cost > -0.2))
+        return _Loop(form, subsolver, goal, np.union1d(rows, first_rows(form)), start).run()
+    if by_penalty or form.limits or form.n_rows < 10 * SHORTLIST or not subsolver.quick:
         return _Loop(form, subsolver, goal, first_rows(form), start).run()
     return _by_shortlists(form, subsolver, goal, start)
 
@@ -61,7 +67,8 @@ class _Loop:
         self, form: StandardForm, subsolver: Subsolver, goal: Goal, rows: Indices, start: Start
     ) -> None:
         self.form, self.subsolver, self.goal = form, subsolver, goal
-        self.rows, self.start, self.finished = rows, start, False
+        self._limits = np.arange(form.n_samples, form.n_rows)  # they are in every working set
+        self.rows, self.start, self.finished = np.union1d(rows, self._limits), start, False
         self._answer = Answer(start.candidate) if start.candidate else None
         self._drops, self._rounds = np.zeros(form.n_rows, np.int8), 0
         self._misfit, self._support, self._added = math.inf, 0, len(rows)
@@ -146,7 +153,8 @@ class _Loop:
 
         reduced_costs = prices.reduced_cost[rows]
         kept = used | (reduced_costs > prices.threshold) | (self._drops[rows] >= tuned.MAX_DROPS)
-        kept[reduced_costs.argmax()] = True
+        kept[reduced_costs[rows < form.n_samples].argmax()] = True
+        kept |= rows >= form.n_samples
         self._drops[rows[~kept]] += 1
         fewest, choice = tuned.NEW_ROWS_IF_QUICK if self.subsolver.quick else tuned.NEW_ROWS_IF_SLOW
         growth = tuned.NOISY_GROWTH if noisy else tuned.GROWTH

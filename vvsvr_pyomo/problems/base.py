@@ -1,5 +1,6 @@
 """What the problem classes share: the data, its checks, its kernel and its units."""
 
+import copy
 import dataclasses
 from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, dataclass, field
@@ -32,9 +33,13 @@ from ..errors import InputError, TooLargeError
 from ..kernels import RBF
 from ..kernels.base import as_kernel
 from ..kernels.gram import DenseGram, Gram, KernelGram, checked_semidefinite, submatrix
+from ..kernels.stencils import as_expansion, with_points
 from ..predictor.domain import Domain
 from ..predictor.function import Predictor
 from ..predictor.scaling import Scaling, moments
+from ..predictor.shape.constraints import as_constraints
+from ..predictor.shape.requirements import Shape
+from .cuts import Cuts
 from .form import StandardForm
 
 # A kernel that is not known to be semidefinite is checked by factorising it whole.
@@ -61,10 +66,15 @@ class Problem(ABC):
     input_names: Names | None = None
     output_names: Names | None = None
     levels: Any = None
+    constraints: Any = ()
+    region: Any = None
     _plain_scaling: bool = False  # as the models in export files of version 1 were scaled
     input_scaling: Scaling = field(init=False)
     output_scaling: Scaling = field(init=False)
     form: StandardForm = field(init=False)
+    shape: Shape | None = field(init=False)
+    cuts: Cuts | None = field(init=False)  # None until a fit has found them
+    whole_form: StandardForm = field(init=False)  # with a row for each of the cuts
     _given_kernel: Any = field(init=False)
     _index: Any = field(init=False)
 
@@ -94,7 +104,11 @@ class Problem(ABC):
         else:
             gram = self._precomputed_gram(rows)
         data = {"Y": self.output_scaling.to_standard(Y), "weights": weights, "labels": rows}
-        self._set(form=self._standard_form(gram=gram, C=self.C, **data))
+        form = self._standard_form(gram=gram, C=self.C, **data)
+        self._set(
+            form=form, whole_form=form, cuts=None, constraints=as_constraints(self.constraints)
+        )
+        self._set(shape=self._checked_shape())
 
     def _set(self, **values: Any) -> None:
         for name, value in values.items():
@@ -131,6 +145,27 @@ class Problem(ABC):
         for column, own in self.levels.items():
             if not {level_name(column, one) for one in own} <= set(self.input_names or ()):
                 raise InputError(f"levels names {column!r}, which is not a column of X")
+
+    def _checked_shape(self) -> Shape | None:
+        if not self.constraints:
+            if self.region is not None:
+                raise InputError("region says where constraints hold, and there are none")
+            return None
+        first = self.constraints[0]
+        if not self._has_balance:
+            raise InputError(
+                f"{type(self).__name__} cannot take {first}, since it keeps its centers on the "
+                "training rows; use VVSVRProblem, AggregatedSVRProblem or SquaredSVRProblem"
+            )
+        if not self.kernel.takes_shapes:
+            raise InputError(
+                f"{first} needs RBF(), Linear(), or Polynomial() with coef0 > 0, not {self.kernel}"
+            )
+        flat = self.predictor(np.zeros(self.form.Y.shape), np.zeros(self.n_outputs))
+        shape = Shape.of(flat, self.constraints, self.region)
+        shape.refuse_contradictions()
+        self._set(region=self.region and dict(map(_as_range, self.region.items())))
+        return shape
 
     def _input_scaling(self, X: Array, weights: Array) -> Scaling:
         if (
@@ -213,9 +248,16 @@ class Problem(ABC):
         kept = None if tables.keys() >= NAMES.keys() else self._index
         indexes = {"problem": kept} | {key: row_index(table) for key, table in tables.items()}
         index = shared_index(indexes)
-        copy = dataclasses.replace(self, **{"kernel": self._given_kernel} | changes | tables)
-        copy._set(_index=index)
-        return copy
+        changed = dataclasses.replace(self, **{"kernel": self._given_kernel} | changes | tables)
+        changed._set(_index=index)
+        return changed
+
+    def with_cuts(self, cuts: Cuts | None) -> Self:
+        """A copy whose shape constraints are imposed at these points."""
+        changed, shape = copy.copy(self), self.shape
+        whole = self.form if cuts is None or shape is None else cuts.added_to(self.form, shape)
+        changed._set(cuts=cuts, whole_form=whole)
+        return changed
 
     def stated_bias(self, coef: Array, bias: Array, extra: Array | None = None) -> Array:
         """The bias of `form` as that of the problem, whose linear kernel is not centred."""
@@ -230,10 +272,10 @@ class Problem(ABC):
         return self.input_scaling.to_standard(checked)
 
     def predictor(self, coef: Array, bias: Array, extra: Array | None = None) -> Predictor:
-        """The function with a coefficient on each row of `form`, then on each `extra` point."""
-        rows, gram = self.form.labels, self.form.gram
-        if isinstance(gram, KernelGram):
-            points = gram.points if extra is None else np.vstack([gram.points, extra])
+        """The function with a coefficient on each row of `whole_form`, then each `extra` point."""
+        rows, gram = self.form.labels, self.whole_form.gram
+        if self.kernel.takes_points:
+            points, coef = as_expansion(gram if extra is None else with_points(gram, extra), coef)
             Y = np.asfortranarray(_take(as_columns(self.Y), rows))
             domain = Domain(_take(self.X, rows), rows, Y.min(axis=0), Y.max(axis=0))
         else:
@@ -257,7 +299,8 @@ class Problem(ABC):
         own = "".join(f"{name}={value!r}, " for name, value in self.parameters.items())
         return (
             f"{type(self).__name__}({self.n_samples} rows, {self.X.shape[1]} inputs, "
-            f"{self.n_outputs} outputs, {own}kernel={self.kernel}, standardize={self.standardize})"
+            f"{self.n_outputs} outputs, {own}kernel={self.kernel}, standardize={self.standardize}"
+            + (f", constraints={list(self.constraints)})" if self.constraints else ")")
         )
 
 
@@ -278,6 +321,12 @@ def _as_weights(given: Any) -> Array:
     if not weights.any():
         raise InputError("sample_weight is zero in every row")
     return weights
+
+
+def _as_range(item: tuple[Any, Any]) -> tuple[Any, tuple[float | None, ...]]:
+    key, ends = item
+    own = int(key) if isinstance(key, int | np.integer) else str(key)
+    return own, tuple(None if end is None else float(end) for end in ends)
 
 
 def _take(values: Array, rows: Indices) -> Array:

@@ -20,6 +20,7 @@ class Certificate:
     plain_objective: float
     lower_bound: float
     gap: float
+    round_off: float = 0.0  # its share in the gap
 
 
 class Certifier:
@@ -46,7 +47,7 @@ class Certifier:
         self._dual = None if Z is None else (Z, products[:, m:])
 
     def errors(self, bias: Array) -> Array:
-        return (self.form.Y - bias) - self.fitted
+        return self.form.errors(self.fitted, bias)
 
     def loss(self, bias: Array) -> float:
         """The part of the objective that depends on the bias."""
@@ -68,7 +69,7 @@ class Certifier:
         return counted
 
     def certificate(self, bias: Array) -> Certificate:
-        """gap = (|P - LB| + sum_i r_i |Z_i|_q) / P."""
+        """gap = (|P - LB| + sum_i r_i |Z_i|_q) / P, and more where a limit is not met."""
         form, G, loss = self.form, self.candidate.coef, self.form.loss
         errors = self.errors(bias)
         excess = loss.excess(errors)
@@ -80,13 +81,14 @@ class Certifier:
             objective = regulariser + form.total_loss(self._counted(excess, bias))
             rows = nonzero_rows(Z)
             round_off = inner(self._round_off(bias, rows), loss.dual_norm(Z[rows]))
-        bound = inner(Z, form.Y - bias) - loss.conjugate(Z, form.cost) - self._conjugate(Z, KZ)
-        bound = max(0.0, bound)
+        data = slice(form.n_samples)
+        bound = inner(Z, form.Y - form.balance.spread(bias)) - self._conjugate(Z, KZ)
+        bound = max(0.0, bound - loss.conjugate(Z[data], form.cost[data]))
+        unmet = form.limits.shortfall(errors, Z, objective or 1) if form.limits else 0.0
         if objective == 0:
-            return Certificate(0.0, plain, 0.0, np.inf if G.any() else 0.0)
-        return Certificate(
-            objective, plain, bound, (abs(objective - bound) + round_off) / objective
-        )
+            return Certificate(0.0, plain, 0.0, np.inf if G.any() else unmet)
+        gap = (abs(objective - bound) + round_off) / objective + unmet
+        return Certificate(objective, plain, bound, gap, round_off / objective)
 
     def _dual_from(self, errors: Array) -> tuple[Array, Array]:
         """The loss's gradient Z, and K Z on the centers."""
@@ -134,12 +136,13 @@ def feasible_dual(form: StandardForm, Z: Array) -> Array:
         repaired = np.zeros(Z.shape)
         repaired[rows] = feasible_dual(form.on_rows(rows), Z[rows])
         return repaired
-    Z = form.loss.bounded(Z, form.cost)
-    positive = np.maximum(Z, 0)
-    negative = positive - Z
-    ones = np.ones(len(Z))
-    up, down = ones @ positive, ones @ negative
+    size, shares = form.n_samples, form.balance.shares
+    Z, of_limits = form.loss.bounded(Z[:size], form.cost[:size]), Z[size:]
+    if form.limits:
+        Z = np.vstack([Z, np.maximum(of_limits, 0) * form.limits.cells(form.n_outputs)])
+    signed = Z if form.balance.is_plain else shares[:, None] * Z
+    up = np.ones(len(Z)) @ np.maximum(signed, 0)
+    down = np.ones(len(Z)) @ np.maximum(-signed, 0)
     lighter = np.minimum(up, down)
-    positive *= lighter / np.maximum(up, 1e-300)
-    negative *= lighter / np.maximum(down, 1e-300)
-    return positive - negative
+    factors = np.where(signed > 0, lighter / np.maximum(up, 1e-300), 1.0)
+    return Z * np.where(signed < 0, lighter / np.maximum(down, 1e-300), factors)

@@ -42,11 +42,12 @@ class Directions:
     @classmethod
     def around(cls, form: StandardForm, start: Candidate | None) -> "Directions":
         """Those that hold `start`, and let each row turn towards its error."""
-        p, centers = form.loss.p, form.centers
+        p, centers = form.loss.p, form.data.centers
         if start is None or not start.coef.any():
-            pulls = (form.Y - form.Y.mean(axis=0))[centers]
+            pulls = (form.data.Y - form.data.Y.mean(axis=0))[centers]
             return cls.towards(form, 0 * pulls if p == math.inf else _steepest(pulls, p))
-        G, pulls = start.coef[centers], form.Y - start.bias - form.gram.times(start.coef)
+        G, pulls = start.coef[centers], form.errors(form.gram.times(start.coef), start.bias)
+        pulls = pulls[: form.n_samples]
         if not form.balanced:
             pulls = form.gram.rows(centers) @ (dual_point(form, start, pulls) - 2 * start.coef)
         if p == math.inf:

@@ -1,6 +1,8 @@
 """The one form that all four problems share, and on which every algorithm works:
 
 minimise  h tr(G' K G) + sum_i C w_i loss(Y_i - (K G)_i - b) + D penalty(G)
+
+Shape constraints add `limits`: further rows that have no loss, and must hold.
 """
 
 from dataclasses import dataclass, replace
@@ -11,7 +13,8 @@ import numpy as np
 
 from .._util.arrays import Array, Indices
 from ..kernels.gram import Gram
-from .loss import Loss
+from .limits import Balance, Limits
+from .loss import Loss, Prox
 from .penalty import Penalty
 
 Family = Literal["vector", "aggregated", "squared", "sparse"]
@@ -24,6 +27,10 @@ class Candidate:
     coef: Array
     bias: Array
     multipliers: Array | None = None
+
+    def on_rows(self, rows: Indices | slice) -> "Candidate":
+        Z = self.multipliers
+        return Candidate(self.coef[rows], self.bias, None if Z is None else Z[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +49,34 @@ class StandardForm:
     # Whether the coefficients are the dual's variables, and so sum to zero. SCSVR's are free.
     balanced: bool = True
     allowed: Indices | None = None  # SCSVR on a working set: the rows that may be centers
+    limits: Limits = Limits()  # noqa: RUF009
 
     @property
     def n_rows(self) -> int:
         return self.Y.shape[0]
+
+    @property
+    def n_samples(self) -> int:
+        """The rows of data. The limits' rows follow them."""
+        return self.n_rows - len(self.limits)
+
+    @property
+    def data(self) -> "StandardForm":
+        """The problem without its limits."""
+        return self._without_limits if self.limits else self
+
+    @cached_property
+    def _without_limits(self) -> "StandardForm":
+        return self.on_rows(np.arange(self.n_samples))
+
+    @cached_property
+    def balance(self) -> Balance:
+        return Balance.of(self.n_rows, self.limits)
+
+    @cached_property
+    def prox(self) -> Prox:
+        """That of the dual in G."""
+        return Prox(self.loss, self.cost / (2 * self.h), self.limits)
 
     @property
     def n_outputs(self) -> int:
@@ -70,17 +101,24 @@ class StandardForm:
         """The rows that may carry a coefficient."""
         return np.arange(self.n_rows) if self.allowed is None else self.allowed
 
+    def errors(self, fitted: Array, bias: Array) -> Array:
+        """E, given K G."""
+        errors = self.Y - self.balance.spread(bias)
+        errors -= fitted
+        return errors
+
     def total_loss(self, excess: Array) -> float:
-        return float(self.loss.value(excess, self.cost).sum())
+        return float(self.loss.value(excess[: self.n_samples], self.cost[: self.n_samples]).sum())
 
     def on_rows(self, rows: Indices) -> "StandardForm":
-        """The problem with only these rows of the data."""
+        """The problem with only these rows. Any of limits come last."""
         return replace(
             self,
             gram=self.gram.subset(rows),
             Y=self.Y[rows],
             weights=self.weights[rows],
             labels=self.labels[rows],
+            limits=self.limits and self.limits[rows[rows >= self.n_samples] - self.n_samples],
         )
 
     def restricted(self, rows: Indices) -> "StandardForm":
@@ -93,8 +131,7 @@ class StandardForm:
         """A candidate of this problem as one of `restricted(rows)`."""
         if self.D:
             return replace(candidate, coef=self._scatter(candidate.coef[rows], rows))
-        Z = candidate.multipliers
-        return Candidate(candidate.coef[rows], candidate.bias, None if Z is None else Z[rows])
+        return candidate.on_rows(rows)
 
     def widen(self, candidate: Candidate, rows: Indices) -> Candidate:
         """A candidate of `restricted(rows)` as one of this problem."""
@@ -122,6 +159,7 @@ class Normalisation:
 
     @classmethod
     def of(cls, form: StandardForm) -> "Normalisation":
+        form = form.data
         center = form.Y[0] + np.full(form.n_rows, 1 / form.n_rows) @ (form.Y - form.Y[0])
         y_unit = _power_of_two(np.abs(form.Y - center).mean())
         # Where C bounds the coefficients, that bound is their size.
@@ -134,7 +172,8 @@ class Normalisation:
         return replace(
             form,
             gram=form.gram.scaled(1 / self.k_unit),
-            Y=(form.Y - self.center) / self.y_unit,
+            Y=(form.Y - form.balance.spread(self.center)) / self.y_unit,
+            limits=replace(form.limits, margins=form.limits.margins / self.y_unit),
             C=form.C * self.k_unit * self.y_unit ** (form.loss.power - 2),
             loss=replace(form.loss, epsilon=form.loss.epsilon / self.y_unit),
             penalty=replace(form.penalty, D=form.D / per_penalty),

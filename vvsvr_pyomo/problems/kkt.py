@@ -10,6 +10,9 @@ from .certificate import dual_point
 from .form import Candidate, StandardForm
 from .norms import row_norms
 
+# A row is nearly a support vector if its reduced cost is above minus this.
+NEAR = 1e-2
+
 
 def reduced_costs(form: StandardForm, candidate: Candidate, errors: Array) -> tuple[Array, Array]:
     """What each row's coefficient would gain on leaving zero, and in which direction.
@@ -18,7 +21,12 @@ def reduced_costs(form: StandardForm, candidate: Candidate, errors: Array) -> tu
     where the coefficient must be zero, and at least zero on the support.
     """
     if not form.D:
-        return form.loss.norm(errors) / max(form.loss.epsilon, 1e-100) - 1, errors
+        costs, limits = form.loss.norm(errors) / max(form.loss.epsilon, 1e-100) - 1, form.limits
+        if limits:  # one whose slack is its margin counts as a row that is just near the tube
+            own = np.maximum(NEAR * limits.own(errors) / limits.margins, -1)[:, None]
+            cells = limits.cells(form.n_outputs) if costs.shape[1] > 1 else np.ones(own.shape, bool)
+            costs[form.n_samples :] = np.where(cells, own, -1)
+        return costs, errors
     pull = form.gram.times(dual_point(form, candidate, errors) - 2 * candidate.coef)
     return row_norms(pull, 2) / form.D - 1, pull
 
@@ -66,7 +74,7 @@ def near_support(form: StandardForm, candidate: Candidate, errors: Array) -> Ind
     """The rows that are support vectors by their errors, or nearly so."""
     if form.D and not form.penalty.selects_rows:
         return form.centers
-    near = reduced_costs(form, candidate, errors)[0][form.centers].max(axis=1) > -1e-2
+    near = reduced_costs(form, candidate, errors)[0][form.centers].max(axis=1) > -NEAR
     return form.centers[near] if near.any() and (form.D or form.loss.epsilon) else form.centers
 
 

@@ -5,13 +5,14 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 
 from .._util.arrays import Array
 from . import prox
+from .limits import Limits
 from .norms import conjugate_exponent, row_norms
 from .prox import ProxResult, Step
 
@@ -131,10 +132,21 @@ class SquaredLoss(Loss):
 
 @dataclass(frozen=True, eq=False)
 class Prox:
-    """A loss's prox at given costs."""
+    """A loss's prox at given costs. For the rows of `limits` it is a projection."""
 
     loss: Loss
     cost: Array
+    limits: Limits = Limits()  # noqa: RUF009
 
-    def __call__(self, T: Array, step: Step) -> ProxResult:
-        return self.loss.prox(T, step, self.cost)
+    def __call__(self, T: Array, step: float) -> ProxResult:
+        if not self.limits:
+            return self.loss.prox(T, step, self.cost)
+        size = len(T) - len(self.limits)
+        G, of_data = self.loss.prox(T[:size], step, self.cost[:size])
+        active = self.limits.cells(T.shape[1]) & (T[size:] > 0)
+
+        def jacobian() -> prox.Jacobian:
+            own = of_data()
+            return replace(own, diagonal=np.vstack([own.diagonal * np.ones(T.shape[1]), active]))
+
+        return np.vstack([G, T[size:] * active]), jacobian

@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Generator, Iterable, Mapping
 from concurrent.futures import Executor, as_completed
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -144,14 +145,16 @@ def _carried_out(
     study = secrets.token_hex(8)
 
     @cache
-    def reference(problem: Problem, time_limit: float) -> tuple[float, Array]:
+    def reference(problem: Problem, time_limit: float) -> tuple[Problem, tuple[float, Array]]:
         result = fit_built_in(problem, Settings(tol=1e-9, clock=Clock(max(time_limit, 10))))
         known = 1.0 if result.gap is not None and result.gap <= 1e-6 else math.nan
-        return known * result.objective, known * result.bias
+        return result.problem, (known * result.objective, known * result.bias)
 
     def job(run: Run) -> bytes:
+        # That problem has the points of any shape constraints, so all solvers get the same rows.
+        problem, optimum = reference(run.problem, run.time_limit)
         try:
-            return cloudpickle.dumps((run, reference(run.problem, run.time_limit)))
+            return cloudpickle.dumps((replace(run, problem=problem), optimum))
         except (pickle.PicklingError, TypeError) as error:
             raise InputError(
                 f"{run.problem_name} cannot be sent to another process: {error}"

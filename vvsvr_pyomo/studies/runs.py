@@ -21,12 +21,12 @@ from ..errors import (
 )
 from ..modeling import registry
 from ..modeling.building import build
-from ..modeling.solvers.catalogue import find_solver, is_built_in
+from ..modeling.solvers.catalogue import find_solver
 from ..problems.base import Problem
 from ..training.settings import Settings
 from ..training.solving import solve_model
 from ..training.status import decide_status
-from ..version import __version__
+from ..version import __version__, is_built_in
 
 Row = dict[str, Any]
 
@@ -78,6 +78,7 @@ class Run:
         builder = "" if self.formulation.is_own else _code_of(self.formulation.build)
         asked = (row, self.contender.name, options, self.own_defaults, builder, __version__)
         digest = hashlib.sha256(repr((asked, form.family, self.problem.parameters)).encode())
+        digest.update(repr((self.problem.constraints, self.problem.region)).encode())
         # A kernel may be code, so it is known by its values; rounded, for another machine's sake.
         samples = form.gram.rows(evenly_spaced(form.n_rows, 3)).astype(np.float32)
         for array in (self.problem.X, form.Y, form.weights, form.labels, samples):

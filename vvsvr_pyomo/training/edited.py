@@ -22,8 +22,8 @@ from ..modeling.readings import (
 )
 from ..modeling.solvers.running import SolverOutput
 from ..modeling.units import Units
+from ..native.checking import checked
 from ..problems.form import Candidate, StandardForm
-from .checking import checked
 from .optimality import check_point, fixed_violations
 from .result import Result
 from .status import Evidence, decide_status
@@ -75,13 +75,15 @@ def edited_result(
     recipe: Recipe, output: SolverOutput, edits: EditedModel, tol: float, **details: Any
 ) -> Result:
     """The function that the model's variables describe, exactly as the solver left it."""
-    problem, form = recipe.problem, recipe.problem.form
+    problem, form = recipe.problem, recipe.problem.whole_form
     readings = output.readings.of_components(recipe.built)
     point = read_candidate(readings, form, recipe.factor)
     extra = None
     if "W" in readings.values and recipe.factor is not None:
         coef, extra = recipe.factor.coef_on_pivots(np.nan_to_num(readings.values["W"])), recipe.at
-        errors = form.Y - point.bias - recipe.factor.L[: form.n_rows] @ (recipe.factor.L.T @ coef)
+        errors = form.errors(
+            recipe.factor.L[: form.n_rows] @ (recipe.factor.L.T @ coef), point.bias
+        )
         estimates = {"multiplier": point.bias}
         # The rows' states are in their multipliers; `coef` is only one way to write W.
         Z = row_multipliers(readings, form)
@@ -98,7 +100,7 @@ def edited_result(
             estimates = {"loss": point.bias}
         else:
             estimates = {"multiplier": point.bias}
-        errors = form.Y - point.bias - form.gram.times(coef)
+        errors = form.errors(form.gram.times(coef), point.bias)
 
     objective, evidence = edits.check(output, tol)
     status = decide_status(evidence, tol)
@@ -131,7 +133,7 @@ def _without_noise(form: StandardForm, coef: Array) -> Array:
     """Zero the smallest rows, while together they move no prediction by 1e-9 of Y's spread."""
     lengths = np.sqrt(form.gram.diagonal)
     effects = np.abs(coef).max(axis=1) * lengths * lengths.max()
-    order, spreads = np.argsort(effects), form.Y.std(axis=0)
+    order, spreads = np.argsort(effects), form.data.Y.std(axis=0)
     kept = np.ones(len(coef), bool)
     kept[order] = np.cumsum(effects[order]) > 1e-9 * spreads[spreads > 0].min(initial=1)
     return coef * kept[:, None]

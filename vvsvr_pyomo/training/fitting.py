@@ -2,32 +2,26 @@
 
 import time
 from collections.abc import Mapping
-from contextlib import closing, suppress
-from dataclasses import replace
+from contextlib import closing
 from typing import Any
 
 import numpy as np
 
-from .._util.arrays import Indices, as_count
-from .._util.clock import OutOfTimeError
+from .._util.arrays import as_count
 from .._util.memory import within_memory
 from .._util.threads import one_blas_thread
 from ..errors import InputError
-from ..modeling.solvers.catalogue import find_solver, is_built_in
-from ..native.bias import zero_solution
-from ..native.scsvr.greedy import greedy_centers
+from ..native.cutting import solve_with_shape
+from ..native.optimum import solve_form
 from ..native.solver import BuiltIn
-from ..native.subsolver import Answer, Goal, Subsolver
-from ..native.working_set import solve_by_working_set
+from ..native.subsolver import Goal, Subsolver
+from ..predictor.shape.findings import Inspector
 from ..problems.base import Problem, check_problem
-from ..problems.certificate import certify
-from ..problems.form import Candidate, Normalisation, StandardForm
-from ..problems.penalty import L1Penalty
-from .checking import checked
-from .result import Result, certified_result, warned
+from ..problems.form import Candidate
+from ..version import is_built_in
+from .result import Result, by_user_row, certified_result, warned
 from .settings import Settings
 from .status import Evidence
-from .through_pyomo import ThroughPyomo
 
 
 @within_memory()
@@ -42,83 +36,103 @@ def fit(
     polish: bool = True,
     progress: bool | None = None,
     max_support: int | None = None,
+    start: Result | None = None,
 ) -> Result:
     """Fit a problem with the built-in solver, or with `solver` on a few rows at a time.
 
     The keywords are those of `solve`. `progress=None` reports on long work in a terminal or
     notebook. `max_support` picks at most that many centers for an `SCSVRProblem`, greedily;
-    the status is then "heuristic" if the fit on those centers is certified.
+    the status is then "heuristic" if the fit on those centers is certified. `start` is an earlier
+    result on the same rows, such as one for another `C`; it changes the time, not the optimum.
     """
-    check_problem(problem)
     settings = Settings.checked(tol, polish, time_limit, options, tee, progress)
+    return warned(fit_with(problem, solver, settings, max_support, start))
+
+
+def fit_with(
+    problem: Problem,
+    solver: Any,
+    settings: Settings,
+    max_support: int | None = None,
+    start: Result | None = None,
+) -> Result:
+    check_problem(problem)
     if max_support is not None:
         max_support = as_count(max_support, "max_support")
         if problem.form.balanced:
             raise InputError("max_support needs an SCSVRProblem; here, raise epsilon for fewer")
+    first = None if start is None else _first_point(problem, start)
+    subsolver: Subsolver = BuiltIn()
+    if solver is None or is_built_in(solver):
+        settings = settings.with_options_of(solver)
+    else:
+        from .through_pyomo import ThroughPyomo  # only now, since Pyomo takes a second to load
+
+        subsolver = ThroughPyomo(solver, settings)
     with one_blas_thread(), closing(settings.clock):
-        if solver is None or is_built_in(solver):
-            result = fit_built_in(problem, settings.with_options_of(solver), max_support)
-        else:
-            found = find_solver(solver, "QP", edited=False)  # every problem has such a model
-            result = _fit(problem, ThroughPyomo(found, settings), settings, max_support)
-    return warned(result)
+        return _fit(problem, subsolver, settings, max_support, first, adds_cuts=True)
 
 
-def fit_built_in(problem: Problem, settings: Settings, max_support: int | None = None) -> Result:
+def fit_built_in(problem: Problem, settings: Settings, adds_cuts: bool = True) -> Result:
+    """Without `adds_cuts`, shape constraints stay at the points that the problem has."""
     with one_blas_thread():
-        return _fit(problem, BuiltIn(), settings, max_support)
+        return _fit(problem, BuiltIn(), settings, None, None, adds_cuts)
+
+
+def _first_point(problem: Problem, start: Result) -> Candidate | None:
+    """The earlier coefficients. Those at their bound follow it, if `C` or a weight has changed."""
+    if not isinstance(start, Result):
+        raise InputError(f"start must be the result of a fit, not a {type(start).__name__}")
+    if start.coef.shape != (shape := (problem.n_samples, problem.n_outputs)):
+        raise InputError(
+            "start must be a result on the same rows: it has {} rows and {} outputs, and the "
+            "problem {} and {}".format(*start.coef.shape, *shape)
+        )
+    form, before = problem.form, start.problem.form
+    if start.edited or form.balanced != before.balanced:
+        return None
+    coef = start.coef[form.labels]
+    if form.balanced and not form.loss.is_smooth:
+        cost = by_user_row(start.problem, before.cost)[form.labels]
+        bounded = before.loss.dual_norm(coef) >= (1 - 1e-6) * cost
+        coef = form.loss.bounded(
+            coef * np.where(bounded, form.cost / (cost + 1e-100), 1), form.cost
+        )
+    bias = start.problem.output_scaling.to_user(start._point.bias)
+    return Candidate(coef, problem.output_scaling.to_standard(bias))
 
 
 def _fit(
-    problem: Problem, subsolver: Subsolver, settings: Settings, max_support: int | None
+    problem: Problem,
+    subsolver: Subsolver,
+    settings: Settings,
+    max_support: int | None,
+    start: Candidate | None,
+    adds_cuts: bool,
 ) -> Result:
-    started, form, clock = time.perf_counter(), problem.form, settings.clock
-    zero = zero_solution(form)
-    answer, allowed = (
-        (Answer(zero), None) if zero else _solve(form, subsolver, settings, max_support)
-    )
-    solved = time.perf_counter()
-    point = checked(form, answer.candidate, answer.has_own_bias, clock)
-    if answer.unpolished:
-        point = replace(point, improves=checked(form, answer.unpolished, clock=clock))
-    gap = (
-        point.gap
-        if allowed is None
-        else certify(replace(form, allowed=allowed), point.candidate).gap
-    )
-    late, building = clock.expired or answer.stalled, answer.build_seconds
-    evidence = Evidence(gap, out_of_time=late, on_budget=max_support is not None)
-    timings = {
-        "build": building,
-        "solve": solved - started - building,
-        "check": time.perf_counter() - solved,
-    }
-    return certified_result(
-        problem,
-        point,
-        evidence,
-        settings.tol,
-        solver=subsolver.name,
-        iterations=clock.iterations,
-        timings=timings,
+    started, clock, name = time.perf_counter(), settings.clock, subsolver.name
+    goal, shaped = Goal.for_tolerance(settings.tol, clock), None
+    if problem.shape and adds_cuts:
+        shaped = solve_with_shape(problem, subsolver, goal, start, settings.proves)
+        problem, solved, name = shaped.problem, shaped.solved, shaped.solver
+    else:
+        solved = solve_form(problem.whole_form, subsolver, goal, start, max_support)
+    late = clock.expired or solved.stalled
+    evidence = Evidence(solved.gap, out_of_time=late, on_budget=max_support is not None)
+    timings = {"build": solved.build_seconds, "check": solved.check_seconds}
+    timings["solve"] = time.perf_counter() - started - sum(timings.values())
+    details = {"solver": name, "iterations": clock.iterations, "timings": timings}
+    result = certified_result(problem, solved.point, evidence, settings.tol, **details)
+    return (
+        result.with_findings(shaped.findings, settings.tol)
+        if shaped
+        else inspected(result, settings)
     )
 
 
-def _solve(
-    form: StandardForm, subsolver: Subsolver, settings: Settings, max_support: int | None
-) -> tuple[Answer, Indices | None]:
-    """The answer, and the centers that a budget allowed it."""
-    units, goal = Normalisation.of(form), Goal.for_tolerance(settings.tol, settings.clock)
-    form, allowed = units.form(form), None
-    answer = Answer(Candidate(np.zeros(form.Y.shape), np.zeros(form.n_outputs)))
-    with suppress(OutOfTimeError), goal.clock.enforced():
-        if max_support is not None:
-            # The solvers on given centers need some penalty; this one changes no reported digit.
-            allowed, penalty = (
-                greedy_centers(form, max_support),
-                form.penalty if form.D else L1Penalty(1e-9),
-            )
-            form = replace(form, allowed=allowed, penalty=penalty)
-        if allowed is None or not goal.clock.expired:
-            answer = solve_by_working_set(form, subsolver, goal)
-    return answer.mapped(units.undo), allowed
+def inspected(result: Result, settings: Settings) -> Result:
+    """With its shape constraints, if there are any, checked throughout their region."""
+    if (shape := result.problem.shape) is None:
+        return result
+    findings = Inspector(shape, settings.clock, settings.proves).inspect(result.predictor)
+    return result.with_findings(findings, settings.tol)

@@ -9,11 +9,11 @@ from ..modeling.features import Features
 from ..modeling.readings import read_candidate
 from ..modeling.solvers.running import SolverOutput
 from ..native.bias import zero_solution
+from ..native.checking import CheckedPoint, checked
 from ..native.constants import POLISH_STEPS
 from ..native.solver import polished
 from ..problems.form import Candidate, StandardForm
 from ..problems.kkt import near_support, pruned
-from .checking import CheckedPoint, checked
 from .settings import Settings
 
 # Polishing may only finish a point whose own primal or dual value is this close to the optimum.

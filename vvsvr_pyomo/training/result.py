@@ -1,7 +1,8 @@
 """What `solve`, `fit`, `extract` and `read_solution` return."""
 
 import warnings
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -9,13 +10,15 @@ import numpy as np
 
 from .._util.arrays import Array, Indices, nonzero_rows
 from ..errors import AccuracyWarning, InputError
+from ..native.checking import CheckedPoint
 from ..predictor.function import Predictor
+from ..predictor.shape.findings import Finding, worst_finding
 from ..problems.base import Problem
 from ..problems.form import Candidate
 from ..problems.kkt import conditions
 from ..version import BUILT_IN
-from .checking import CheckedPoint
 from .sensitivity import Sensitivity, sensitivity
+from .shapes import cuts_table, explain_shape, shape_table
 from .status import Evidence, decide_status
 
 if TYPE_CHECKING:
@@ -47,6 +50,7 @@ class Result:
     _point: Candidate
     _errors: Array
     _evidence: Evidence
+    _findings: Sequence[Finding] = ()
 
     @classmethod
     def of(
@@ -58,7 +62,7 @@ class Result:
         at: Array | None,
         **fields: Any,
     ) -> "Result":
-        """From a coefficient for each row in use, and then for each `at` point."""
+        """From a coefficient for each row of `whole_form`, and then for each `at` point."""
         stated = {route: problem.stated_bias(coef, b, at) for route, b in estimates.items()}
         fields |= {"bias": problem.stated_bias(coef, bias, at), "bias_estimates": stated}
         by_row = by_user_row(problem, coef[: problem.form.n_rows])
@@ -79,7 +83,7 @@ class Result:
         from ..modeling.readings import Optimum
         from ..modeling.registry import find_formulation
 
-        form = self.problem.form
+        form = self.problem.whole_form
         solution = find_formulation(form, None).solution
         known = solution(Optimum(form, self._point, self._errors, None)).duals if solution else {}
         return {
@@ -87,6 +91,24 @@ class Result:
             for name, array in known.items()
             if array.size
         }
+
+    @cached_property
+    def shape(self) -> "pandas.DataFrame":
+        """One row for each shape constraint and output, with its proven worst value."""
+        return shape_table(self.predictor, self.problem, self._findings, self.cuts)
+
+    @cached_property
+    def cuts(self) -> "pandas.DataFrame":
+        """The points at which the shape constraints are imposed: the model's rows `shape`."""
+        return cuts_table(self.predictor, self.problem, self._point.coef)
+
+    def with_findings(self, findings: Sequence[Finding], tol: float) -> "Result":
+        """With what is known of the shape constraints, and the status that follows."""
+        evidence = replace(self._evidence, shape=worst_finding(findings).verdict)
+        status, message = decide_status(evidence, tol), self.message
+        if evidence.shape != "proven":
+            message = f"{message} {explain_shape(self.predictor, self.problem, findings)}".strip()
+        return replace(self, status=status, message=message, _evidence=evidence, _findings=findings)
 
     def sensitivity(self) -> Sensitivity:
         """The derivatives of `objective` by `C`, `epsilon`, `D` and each entry of `Y`.
@@ -107,8 +129,9 @@ class Result:
         """
         import pandas
 
-        form = self.problem.form
-        table = pandas.DataFrame(vars(conditions(form, self._point, self._errors)), form.labels)
+        form, data = self.problem.form, slice(self.problem.form.n_rows)
+        known = conditions(form, self._point.on_rows(data), self._errors[data])
+        table = pandas.DataFrame(vars(known), form.labels)
         table = table.reindex(pandas.RangeIndex(self.problem.n_samples, name="sample"))
         return table.fillna({"state": "zero", "coef_norm": 0.0, "violation": 0.0})
 

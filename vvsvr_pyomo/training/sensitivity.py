@@ -21,10 +21,10 @@ class Sensitivity(dict[str, Any]):
 
 
 def sensitivity(problem: Problem, point: Candidate, errors: Array) -> Sensitivity:
-    form = problem.form
-    Z = dual_point(form, point, errors)
+    form, whole = problem.form, dual_point(problem.whole_form, point, errors)
+    Z, errors = whole[: form.n_rows], errors[: form.n_rows]
     by_target = np.zeros((problem.n_samples, problem.n_outputs))
-    by_target[form.labels] = _through_standardisation(problem, Z) if problem.standardize else Z
+    by_target[form.labels] = _through_standardisation(problem, whole) if problem.standardize else Z
     slopes = Sensitivity(
         C=form.total_loss(form.loss.excess(errors)) / form.C,
         epsilon=-float(form.loss.dual_norm(Z).sum()),
@@ -37,7 +37,9 @@ def sensitivity(problem: Problem, point: Candidate, errors: Array) -> Sensitivit
 
 def _through_standardisation(problem: Problem, Z: Array) -> Array:
     """A target also moves its column's deviation. Its mean is no matter, as Z sums to zero."""
-    form = problem.form
+    form, limits = problem.form, problem.whole_form.limits
+    # Of a limit's target, only a bound on the value is in the user's units.
+    scaled = problem.whole_form.Y * np.append(np.ones(form.n_rows), limits.shares != 0)[:, None]
     weights = form.weights[:, None] * ~gross_values(form.Y, form.weights)
-    by_deviation = (Z * form.Y).sum(axis=0) * form.Y * weights / weights.sum(axis=0)
-    return (Z - by_deviation) / problem.output_scaling.scale
+    by_deviation = (Z * scaled).sum(axis=0) * form.Y * weights / weights.sum(axis=0)
+    return (Z[: form.n_rows] - by_deviation) / problem.output_scaling.scale

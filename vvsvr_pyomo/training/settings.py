@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .._util.arrays import as_number
-from .._util.clock import Clock
+from .._util.clock import Clock, as_time_limit
 from ..errors import InputError
 from ..version import BUILT_IN
 
@@ -18,22 +18,21 @@ class Settings:
     options: dict[str, Any] = field(default_factory=dict)
     clock: Clock = field(default_factory=Clock)
     own_defaults: bool = False  # the solver runs once, without the library's settings for it
+    proves: bool = True  # shape constraints are proven, and not merely searched
 
     @classmethod
     def checked(
         cls,
-        tol: float,
-        polish: bool,
+        tol: float = 1e-6,
+        polish: bool = True,
         time_limit: float | None = None,
         options: Mapping[str, Any] | None = None,
         tee: bool = False,
         progress: bool | None = False,
     ) -> "Settings":
-        if time_limit is not None:
-            time_limit = as_number(time_limit, "time_limit", strict=True)
         if not isinstance(options, Mapping | None):
             raise InputError(f"options must be a dict of the solver's options, not {options!r}")
-        clock = Clock(time_limit, None if progress is None else bool(progress))
+        clock = Clock(as_time_limit(time_limit), None if progress is None else bool(progress))
         return cls(as_number(tol, "tol", strict=True), polish, tee, dict(options or {}), clock)
 
     def with_options_of(self, built_in: Any) -> "Settings":

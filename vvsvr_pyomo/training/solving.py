@@ -16,13 +16,13 @@ from ..errors import InputError, SolverError, SolverUnavailableError, Unsupporte
 from ..modeling.building import Recipe, is_edited, model_kind, recipe_of
 from ..modeling.readings import Group, ModelValues, Optimum, groups_of
 from ..modeling.rescaled import Rescaled
-from ..modeling.solvers.catalogue import Solver, alternatives, capable, find_solver, is_built_in
+from ..modeling.solvers.catalogue import Solver, alternatives, capable, find_solver
 from ..modeling.solvers.facts import describe
 from ..modeling.solvers.running import SolverOutput, load_readings, read_model
-from ..version import BUILT_IN
+from ..version import BUILT_IN, is_built_in
 from .attempts import best_attempt
 from .edited import EditedModel, edited_result
-from .fitting import fit_built_in
+from .fitting import fit_built_in, inspected
 from .judging import judge
 from .result import Result, by_user_row, certified_result, warned
 from .settings import Settings
@@ -180,8 +180,10 @@ def built_in_readings(model: ConcreteModel, settings: Settings) -> tuple[Result,
             f"{BUILT_IN} solves the problem behind a model, and this model {fault}. "
             + alternatives(model_kind(model, recipe), True, BUILT_IN)
         )
-    result = fit_built_in(recipe.problem, settings)
-    known = solution(Optimum(recipe.problem.form, result._point, result._errors, recipe.factor))
+    result = fit_built_in(recipe.problem, settings, adds_cuts=False)
+    known = solution(
+        Optimum(recipe.problem.whole_form, result._point, result._errors, recipe.factor)
+    )
     groups = _groups(model)
 
     def shaped(arrays: dict[str, Array], ctype: type) -> dict[str, Array]:
@@ -229,11 +231,13 @@ def result_of(
         "reduced_costs": _by_user_rows(recipe, output.readings.reduced_costs, groups),
     }
     if edits:
-        return edited_result(recipe, output, edits, settings.tol, **details)
-    own = replace(output, readings=output.readings.of_components(recipe.built))
-    point = judge(own, recipe.problem.form, recipe.factor, settings)
-    evidence = Evidence(point.gap, out_of_time=output.ending == "time_limit")
-    return certified_result(recipe.problem, point, evidence, settings.tol, **details)
+        result = edited_result(recipe, output, edits, settings.tol, **details)
+    else:
+        own = replace(output, readings=output.readings.of_components(recipe.built))
+        point = judge(own, recipe.problem.whole_form, recipe.factor, settings)
+        evidence = Evidence(point.gap, out_of_time=output.ending == "time_limit")
+        result = certified_result(recipe.problem, point, evidence, settings.tol, **details)
+    return inspected(result, settings)
 
 
 def _groups(model: ConcreteModel) -> list[Group]:

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Status = Literal["optimal", "heuristic", "feasible", "inaccurate", "time_limit"]
+from ..predictor.shape.findings import Verdict
+
+Status = Literal["optimal", "heuristic", "feasible", "unproven", "inaccurate", "time_limit"]
 
 
 @dataclass(frozen=True)
@@ -15,12 +17,16 @@ class Evidence:
     where: str = ""  # the constraint that it violates most
     out_of_time: bool = False
     on_budget: bool = False  # the gap is among the functions on centers that were chosen greedily
+    shape: Verdict = "proven"
 
 
 def decide_status(evidence: Evidence, tol: float) -> Status:
-    feasible = evidence.violation <= tol
+    feasible, proven = evidence.violation <= tol, evidence.shape == "proven"
+    feasible = feasible and evidence.shape != "violated"
     if feasible and evidence.gap is not None and evidence.gap <= tol:
-        return "heuristic" if evidence.on_budget else "optimal"
+        return "unproven" if not proven else "heuristic" if evidence.on_budget else "optimal"
     if evidence.out_of_time:
         return "time_limit"
-    return "feasible" if feasible and evidence.gap is None else "inaccurate"
+    if feasible and evidence.gap is None:
+        return "feasible" if proven else "unproven"
+    return "inaccurate"

@@ -2,6 +2,7 @@
 
 import math
 import time
+from typing import Any
 
 import numpy as np
 
@@ -10,14 +11,14 @@ from ..modeling.building import assemble
 from ..modeling.formulations.drezet.scsvr_parts import is_least_squares
 from ..modeling.parts import MAX_TERMS, Parts
 from ..modeling.registry import BY_DIRECTIONS, Formulation, find_formulation, fitting_formulations
-from ..modeling.solvers.catalogue import Solver
+from ..modeling.solvers.catalogue import find_solver
 from ..modeling.solvers.running import SolverOutput
+from ..native.checking import CheckedPoint
 from ..native.subsolver import Answer, Goal, Start
 from ..problems.certificate import Certificate, certify
 from ..problems.directions import Directions
 from ..problems.form import Candidate, StandardForm
 from .attempts import best_attempt
-from .checking import CheckedPoint
 from .judging import judge
 from .settings import Settings
 
@@ -31,8 +32,9 @@ class ThroughPyomo:
     remedy = "The built-in solver, vv.fit(problem), takes far more."
     quick = False
 
-    def __init__(self, solver: Solver, settings: Settings) -> None:
-        self.name, self._solver, self._settings = solver.name, solver, settings
+    def __init__(self, solver: Any, settings: Settings) -> None:
+        self._solver = find_solver(solver, "QP", edited=False)  # every problem has such a model
+        self.name, self._settings = self._solver.name, settings
 
     def takes(self, form: StandardForm, rows: int) -> bool:
         terms = rows * rows / 2

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -13,8 +13,9 @@ from .._util.labels import row_index, shared_index
 from ..errors import InputError
 from ..predictor.scaling import moments
 from ..problems.base import Problem, check_problem
-from .fitting import fit
-from .result import by_user_row
+from .fitting import fit_with
+from .result import Result, by_user_row, warned
+from .settings import Settings
 from .tuning.sample import row_keys
 
 if TYPE_CHECKING:
@@ -115,9 +116,23 @@ def partial_validations(
     for held in (rows[fold_of == fold] for fold in range(count)):
         kept = weights.copy()
         kept[held] = 0
-        result = fit(problem.replace(sample_weight=kept), **keywords)
+        result = keywords["start"] = _fitted(problem.replace(sample_weight=kept), **keywords)
         errors[held] = Y[held] - as_columns(result.predict(np.nan_to_num(problem.X[held])))
         yield CrossValidation(problem, errors.copy())
+
+
+def _fitted(
+    problem: Problem,
+    solver: Any = None,
+    max_support: int | None = None,
+    start: Result | None = None,
+    progress: bool | None = None,
+    **keywords: Any,
+) -> Result:
+    """As `fit`, but a fold's function is thrown away, so its shape is searched and not proven."""
+    settings = replace(Settings.checked(progress=progress, **keywords), proves=False)
+    result = fit_with(problem, solver, settings, max_support, start)
+    return result if result.status == "unproven" else warned(result)
 
 
 def _folds(problem: Problem, count: int, groups: Any) -> Indices:

@@ -20,8 +20,9 @@ from ..expressions import sos_set
 from ..features import Features
 from ..readings import Group, entries_of, groups_of, members
 from .formulas import Formula, to_expression, to_formula
+from .shapes import shape_content, with_stored_shape
 
-FORMAT = Format("vvsvr-export", version=2)
+FORMAT = Format("vvsvr-export", version=3)
 PROBLEMS = {name: getattr(problems, name) for name in problems.__all__ if name != "Problem"}
 # An unedited model has the certificate; a few of its rows only tell its solutions from others'.
 SPOT_CHECKS = 10
@@ -58,6 +59,7 @@ class Companion:
     objective: Formula | None  # only an edited model's
     maximised: bool
     built_objective: bool
+    shape: Content | None = None
     # The file's own names, in its order. They alone depend on its format.
     positional: bool = False
     columns: list[tuple[str, int]] = field(default_factory=list)
@@ -107,6 +109,7 @@ class Companion:
             objective=to_formula(objective.expr, places) if edited else None,
             maximised=objective.sense == pyo.maximize,
             built_objective=balance_gives_bias(model),
+            shape=shape_content(problem),
         )
 
     def content(self) -> Content:
@@ -141,10 +144,11 @@ class Companion:
             arguments[name] = np.zeros(shape)
             arguments[name][np.ix_(rows, rows) if square else rows] = given
         problem = PROBLEMS[self.problem](kernel=kernel, **arguments)
+        problem = with_stored_shape(problem, self.shape) if self.shape else problem
         at = None if self.at is None else read_array(vars(self), "at", -1, problem.X.shape[1])
         factor = None
         if (stored := self.features) is not None:
-            count = problem.form.n_rows + (0 if at is None else len(at))
+            count = problem.whole_form.n_rows + (0 if at is None else len(at))
             L = read_array(stored, "L", count, len(stored["L"][0]))
             factor = Features(L, np.arange(count)[np.array(stored["pivots"], dtype=np.intp)])
         return Recipe(problem, self.formulation, factor, at, 0.0, frozenset(self.built))

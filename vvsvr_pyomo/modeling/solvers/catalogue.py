@@ -87,10 +87,6 @@ def installed(facts: SolverFacts) -> Solver | None:
     return None if interface is None else Solver(facts.name, facts, interface)
 
 
-def is_built_in(solver: Any) -> bool:
-    return getattr(solver, "name", solver) == BUILT_IN
-
-
 def find_solver(solver: Any, kind: str, edited: bool) -> Solver:
     """The solver with this name, or this Pyomo solver object, if it can take the model."""
     if isinstance(solver, str):

@@ -12,7 +12,7 @@ from scipy.linalg import lapack
 
 from ..._util.arrays import Array
 from ...kernels.gram import FactorGram, Gram, symmetric_product
-from ...problems.form import Candidate
+from ...problems.form import Candidate, StandardForm
 from ...problems.loss import Prox
 from .. import constants as tuned
 from ..constants import ANDERSON_MEMORY
@@ -46,27 +46,29 @@ def _balanced_rho(gram: Gram, errors: Array, coef_norm: float, free_share: float
     return max(rho, 1e-11 * float(gram.diagonal.sum()), 1e-100)
 
 
-def admm_batches(gram: Gram, Y: Array, prox: Prox, start: Candidate, rho: float) -> Iterator[Batch]:
+def admm_batches(form: StandardForm, start: Candidate, rho: float) -> Iterator[Batch]:
     """It never stops by itself. When rho proves far off, the inverse is made anew."""
     X, bias, G = start.coef, start.bias, start.coef
-    errors = (Y - bias - gram.times(X)) * G.any()
+    gram, prox, balance = form.gram, form.prox, form.balance
+    errors = form.errors(gram.times(X), bias) * G.any()
     for changes_left in range(tuned.MAX_RHO_CHANGES, -1, -1):
         inverse = _shifted_inverse(gram, rho)
-        unit_response = inverse(np.ones((len(Y), 1)))
-        shares = unit_response[:, 0] / unit_response.sum()
+        unit_response = inverse(balance.shares[:, None])
+        stiffness = balance.shares @ unit_response
+        shares = unit_response[:, 0] / stiffness
         T: Array = G + errors / rho
         accelerate = Anderson(T.size)
         while True:
             anchor, anchor_bias = X, bias
-            offset = Y - bias - gram.times(anchor) - rho * anchor
-            imbalance = anchor.sum(axis=0) / unit_response.sum()
+            offset = form.errors(gram.times(anchor), bias) - rho * anchor
+            imbalance = balance.excess(anchor) / stiffness
             accelerate.forget_last()
             for _ in range(tuned.STEPS_PER_BATCH):
                 G = prox(T, 1 / rho)[0]
                 errors = rho * (T - G)
                 rhs = offset + rho * G - errors
                 shift = shares @ rhs
-                X = anchor + inverse(rhs - shift) - unit_response * imbalance
+                X = anchor + inverse(rhs - balance.spread(shift)) - unit_response * imbalance
                 bias = anchor_bias + shift + imbalance
                 residual = X - G
                 image = T + tuned.RELAXATION * residual

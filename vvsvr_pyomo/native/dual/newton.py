@@ -19,6 +19,7 @@ from ..._util.arrays import Array
 from ..._util.clock import OutOfTimeError
 from ...kernels.gram import Gram
 from ...problems.form import Candidate
+from ...problems.limits import Balance
 from ...problems.loss import Prox
 from ...problems.norms import inner
 from ...problems.prox import Jacobian, ProxResult
@@ -31,12 +32,13 @@ from .newton_system import NewtonSystem
 class Newton:
     """The state of the method. `iterates` runs it."""
 
-    def __init__(self, gram: Gram, Y: Array, prox: Prox, with_bias: bool = True) -> None:
+    def __init__(self, gram: Gram, Y: Array, prox: Prox, balance: Balance | None) -> None:
+        """Without a balance there is no bias."""
         self.gram, self.Y, self.prox = gram, Y, prox
+        self._balance = balance or Balance.of(len(Y))
         scale = max(gram.diagonal.max(), 1 / prox.cost.mean())
         self._largest_sigma = tuned.LARGEST_SIGMA / scale
-        self._tau = tuned.BIAS_DAMPING * scale if with_bias else 1e-200
-        self._ones = np.ones(len(Y))
+        self._tau = tuned.BIAS_DAMPING * scale if balance else 1e-200
 
     def iterates(
         self, start: Candidate, sigma: float, exact_zeros: bool = True
@@ -71,13 +73,13 @@ class Newton:
             sigma *= next(growth for most, growth in tuned.SIGMA_GROWTH.items() if steps <= most)
 
     def _point(self, V: Array, bias: Array) -> "_Point":
-        return _Point(V, bias, self.Y - bias - self.gram.times(V))
+        return _Point(V, bias, self.Y - self._balance.spread(bias) - self.gram.times(V))
 
     def _step(
         self, jacobian: Jacobian, sigma: float, V: Array, Z: Array, shift: Array | float = 0.0
     ) -> tuple[Array, Array]:
-        imbalance = self._ones @ Z
-        return NewtonSystem(self.gram, jacobian, sigma, self._tau, Z - V, shift, imbalance).solve()
+        balance = self._balance.shares, self._balance.excess(Z)
+        return NewtonSystem(self.gram, jacobian, sigma, self._tau, Z - V, shift, *balance).solve()
 
     def _full_step(
         self, point: "_Point", center: Array, sigma: float
@@ -117,9 +119,9 @@ class Newton:
             residual = Z - V
             dV, d = self._step(jacobian(), sigma, V, Z)
             KdV = self.gram.times(dV)
-            dF = KdV + d
+            dF = KdV + self._balance.spread(d)
             fixed, growth = inner(V, KdV), inner(dV, KdV)
-            decrement = inner(residual, KdV) + float(self._ones @ Z @ d)
+            decrement = inner(residual, KdV) + float(self._balance.excess(Z) @ d)
             t, (Z, jacobian) = line_search(self.prox, T, sigma, dF, fixed, growth, decrement)
             V, bias, T = V + t * dV, bias + t * d, T - t * sigma * dF
             moved, left = inner(Z - center, Z - center), inner(Z - V, Z - V)

@@ -2,9 +2,10 @@
 
 For H = sigma * Jacobian, find the step R + X in the coefficients, and d in the bias, with
 
-    X = -H (K (R + X) + 1 d' - shift),     sum_i X_i = d / tau - imbalance.
+    X = -H (K (R + X) + s d' - shift),     sum_i s_i X_i = d / tau - imbalance.
 
-`tau` damps the bias step, which is undetermined where H is singular.
+`s` holds the rows' shares in the balance; a row with a rank-one term has the share 1. `tau` damps
+the bias step, which is undetermined where H is singular.
 """
 
 from collections.abc import Callable
@@ -29,6 +30,7 @@ class NewtonSystem:
     tau: float
     R: Array
     shift: Array | float
+    shares: Array
     imbalance: Array
 
     @property
@@ -81,9 +83,10 @@ def _by_free_directions(system: NewtonSystem) -> tuple[Array, Array]:
         rows, B = np.concatenate([rows, J.rows]), np.vstack([B, np.sqrt(system.sigma) * J.units])
     matrix = _block(system.gram, rows)
     matrix *= B @ B.T
-    rhs = np.column_stack([-np.einsum("ij,ij->i", B, system.F[rows]), B])
+    by_bias = B * system.shares[rows, None]
+    rhs = np.column_stack([-np.einsum("ij,ij->i", B, system.F[rows]), by_bias])
     solved = cholesky_solve(cholesky(add_to_diagonal(matrix, 1)), rhs)
-    reduced = B.T @ solved
+    reduced = by_bias.T @ solved
     d = general_solve(
         add_to_diagonal(reduced[:, 1:].copy(), 1 / system.tau), reduced[:, 0] + system.imbalance
     )
@@ -121,7 +124,8 @@ def _by_outputs(system: NewtonSystem) -> tuple[Array, Array]:
         matrix *= roots
         matrix *= roots.T
         factor = cholesky(add_to_diagonal(matrix, 1))
-        solved = cholesky_solve(factor, np.hstack([roots, -roots * F[rows][:, outputs]]))
+        by_bias = roots * system.shares[rows, None]
+        solved = cholesky_solve(factor, np.hstack([by_bias, -roots * F[rows][:, outputs]]))
         touched = np.arange(terms) if shared else U[:, index].nonzero()[0]
         units = U[touched][:, outputs]
         # `border` takes the terms' unknowns into this block: by the kernel, or by position.
@@ -137,7 +141,7 @@ def _by_outputs(system: NewtonSystem) -> tuple[Array, Array]:
         schur[np.s_[:terms, :terms] if len(touched) == terms else np.ix_(touched, touched)] += (
             coupling
         )
-        biases, summed = terms + outputs, (roots.T @ solved)[0]
+        biases, summed = terms + outputs, (by_bias.T @ solved)[0]
         schur[touched[:, None], biases] += units * seen[:, :1]
         schur[biases, biases] += summed[0]
         rhs[touched] += np.einsum("ij,ij->i", units, seen[:, 1:])
@@ -178,7 +182,7 @@ def _by_features(system: NewtonSystem) -> tuple[Array, Array]:
         return product
 
     def features(rows: Indices) -> Array:
-        return np.column_stack([L[rows], np.ones(len(rows))])
+        return np.column_stack([L[rows], system.shares[rows]])
 
     matrix = np.zeros((m * width, m * width))
     for output in range(m):
@@ -202,11 +206,11 @@ def _by_features(system: NewtonSystem) -> tuple[Array, Array]:
 
     def summed(V: Array) -> Array:
         """The step in the weights, and the imbalance, that the step V would leave."""
-        return np.column_stack([V.T @ L, (V - system.R).sum(axis=0) + system.imbalance])
+        return np.column_stack([V.T @ L, system.shares @ (V - system.R) + system.imbalance])
 
     def solved(rhs: Array) -> tuple[Array, Array]:
         step = cholesky_solve(factor, rhs.ravel()).reshape(m, width)
-        return step, times_hessian(L @ step[:, :-1].T + step[:, -1])
+        return step, times_hessian(L @ step[:, :-1].T + np.outer(system.shares, step[:, -1]))
 
     pulled = system.R + times_hessian(np.broadcast_to(system.shift, system.R.shape))
     step, pushed = solved(summed(pulled))

@@ -20,8 +20,10 @@ from .newton_system import cheapest_method
 def solve_dual(form: StandardForm, start: Start, goal: Goal) -> Candidate:
     """`form` must be normalised."""
     form = replace(form, gram=in_memory(form.gram))
-    prox = Prox(form.loss, form.cost / (2 * form.h))
-    first = start.candidate or Candidate(np.zeros(form.Y.shape), form.Y.mean(axis=0))
+    prox = form.prox
+    first = start.candidate or Candidate(
+        np.zeros(form.Y.shape), form.Y[: form.n_samples].mean(axis=0)
+    )
     best = warm = replace(first, multipliers=None)
     sigma = tuned.FIRST_SIGMA * (np.abs(first.coef).max() or 1) / start.distance
 
@@ -30,7 +32,7 @@ def solve_dual(form: StandardForm, start: Start, goal: Goal) -> Candidate:
 
     is_large = form.Y.size > tuned.ADMM_LEAST_ENTRIES and form.n_rows > tuned.ADMM_LEAST_ROWS
     if is_large and not start.nearly_optimal:
-        errors = form.Y - first.bias - form.gram.times(first.coef)
+        errors = form.errors(form.gram.times(first.coef), first.bias)
         if _step_work(form, prox, first.coef, errors, sigma) > 2 * _batch_work(form):
             batch, finished = _run_admm(form, prox, best, first_rho(form.gram, prox, errors), goal)
             if finished:
@@ -38,7 +40,7 @@ def solve_dual(form: StandardForm, start: Start, goal: Goal) -> Candidate:
             best, warm, sigma = batch.sparse, batch.smooth, 3 / batch.rho
     if form.loss.is_smooth:  # the coefficients then have only half the digits of the gap
         goal = replace(goal, target=min(goal.target, 1e-14))
-    newton = Newton(form.gram, form.Y, prox)
+    newton = Newton(form.gram, form.Y, prox, form.balance)
     iterates = newton.iterates(warm, sigma, exact_zeros=not goal.rough_gap)
     return best_iterate(iterates, (lambda _: 0) if goal.rough_gap else gap, best, goal)
 
@@ -50,7 +52,7 @@ def _run_admm(
     enough = goal.rough_gap or goal.gap
     residuals: list[float] = []
     gap_per_residual = 0.0
-    for count, batch in enumerate(admm_batches(form.gram, form.Y, prox, start, rho), start=1):
+    for count, batch in enumerate(admm_batches(form, start, rho), start=1):
         goal.clock.count(tuned.STEPS_PER_BATCH)
         residuals.append(batch.residual)
         # The gap costs as much as four steps, and in between it follows the residual.

@@ -31,7 +31,7 @@ def lasso(Q: Array, c: Array, weight: float, start: Array, goal: Goal) -> tuple[
     prox = Prox(LinearLoss(weight, entrywise=c.shape[1] == 1), np.full((len(Q), 1), np.inf))
     first = Candidate(start, np.zeros(c.shape[1]))
     sigma = max(np.abs(start).max(), 0.1) / weight
-    iterates = Newton(DenseGram(Q), c, prox, with_bias=False).iterates(first, sigma)
+    iterates = Newton(DenseGram(Q), c, prox, None).iterates(first, sigma)
     closer = Goal(goal.gap / 2, goal.target / 2, goal.clock)
     found = best_iterate(iterates, violation, first, closer)
     return found.coef, violation(found, sign_of_noise=1)

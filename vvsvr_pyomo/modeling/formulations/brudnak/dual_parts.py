@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from pyomo.environ import ConcreteModel, Constraint, Objective, Var, maximize
 
 from ...._util.arrays import Array
@@ -16,16 +15,17 @@ def add_dual_objective(
 ) -> None:
     """max -1/2 tr(G' K G) + tr(Y' G) - epsilon * norms,  subject to  sum_i G_i = 0."""
     parts.refuse_at()
+    G = parts.with_shape(model, G)
     model.objective = Objective(
         expr=-0.5 * parts.kernel_form(model, G)
-        + combine_all(parts.form.Y, G)
+        + combine_all(parts.whole.Y, G)
         - model.epsilon * norms,
         sense=maximize,
         doc="the dual objective (19)",
     )
     model.balance = Constraint(
         model.outputs,
-        rule={j: combine(np.ones(len(parts.samples)), G[j]) == 0 for j in parts.outputs},
+        rule={j: combine(parts.whole.balance.shares, G[j]) == 0 for j in parts.outputs},
         doc="(13): the coefficients sum to zero; the multiplier is the bias",
     )
 
@@ -56,5 +56,6 @@ def dual_solution(
     z = optimum.weights(optimum.G)
     shared = {"factor": -2 * optimum.form.h * z} if z.size else {}
     return ModelValues(
-        {"Gamma": optimum.G, "z": z} | values, {"balance": optimum.b} | shared | duals
+        {"Gamma": optimum.G, "mu": optimum.mu, "z": z} | values,
+        {"balance": optimum.b} | shared | duals,
     )

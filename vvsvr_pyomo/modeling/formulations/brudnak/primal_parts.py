@@ -48,4 +48,4 @@ def primal_solution(optimum: Optimum, tube: Array | None = None) -> ModelValues:
     }
     values |= {"delta": positive(optimum.E), "delta_star": positive(-optimum.E)}
     tube = -optimum.form.loss.dual_norm(optimum.G) if tube is None else tube
-    return ModelValues(values, {"error": optimum.G, "tube": tube})
+    return ModelValues(values, {"error": optimum.G, "tube": tube, "shape": optimum.mu})

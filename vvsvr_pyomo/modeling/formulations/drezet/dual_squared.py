@@ -8,8 +8,8 @@ The factor 2 in the sum makes its multiplier the bias.
 
 from pyomo.environ import ConcreteModel, Constraint, Objective, Var, maximize
 
-from ...expressions import dot, squares, total
-from ...parts import Parts
+from ...expressions import squares
+from ...parts import Parts, combine
 from ...readings import ModelValues, Optimum
 from ..brudnak.dual_parts import dual_solution
 from .scsvr_parts import add_split, split_values
@@ -20,18 +20,19 @@ def build(model: ConcreteModel, parts: Parts) -> None:
     parts.declare(model, "C", "epsilon")
     model.beta = Var(model.samples, doc="the coefficients")
     (beta,) = parts.columns(model.beta)
+    (G,) = parts.with_shape(model, [beta])
     norm = add_split(model, model.samples)
     model.objective = Objective(
-        expr=-parts.kernel_form(model, [beta])
+        expr=-parts.kernel_form(model, [G])
         + squares(beta, 1 / parts.form.weights, -1 / model.C)
-        + dot(2 * parts.form.Y[:, 0], beta)
+        + combine(2 * parts.whole.Y[:, 0], G)
         - 2 * model.epsilon * norm,
         sense=maximize,
         doc="the dual objective (3)",
     )
     model.balance = Constraint(
         model.outputs,
-        rule={0: 2 * total(beta) == 0},
+        rule={0: combine(2 * parts.whole.balance.shares, G) == 0},
         doc="the coefficients sum to zero; the multiplier is the bias",
     )
 

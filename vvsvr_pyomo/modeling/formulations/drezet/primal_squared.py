@@ -43,5 +43,6 @@ def solution(optimum: Optimum) -> ModelValues:
         "xi_star": positive(inside - optimum.E),
     }
     return ModelValues(
-        {"W": optimum.weights(optimum.G).T, "b": optimum.b} | parts, {"error": optimum.Z}
+        {"W": optimum.weights(optimum.G).T, "b": optimum.b} | parts,
+        {"error": optimum.Z, "shape": 2 * optimum.mu},
     )

@@ -6,10 +6,10 @@ import numpy as np
 
 from .._util.arrays import Array
 from .._util.clock import Clock
-from ..native.bias import loss_bias
 from ..problems.bias import margin_bias
 from ..problems.certificate import Certificate, Certifier
 from ..problems.form import Candidate, StandardForm
+from .bias import loss_bias
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,16 +36,21 @@ def checked(
 ) -> CheckedPoint:
     """Estimate the bias by every route, and certify the best. A NaN bias stands for none."""
     certifier = Certifier(form, candidate)
-    biased_errors = form.Y - certifier.fitted
+    data, samples = form.data, slice(form.n_samples)
+    biased_errors, of_data = form.Y - certifier.fitted, candidate.on_rows(samples)
     estimates = {"multiplier": candidate.bias} if from_solver else {}
     if np.isnan(candidate.bias).any():
         estimates = {}
-        candidate = replace(candidate, bias=np.median(biased_errors, axis=0))
+        candidate = replace(candidate, bias=np.median(biased_errors[samples], axis=0))
     scale = form.total_loss(form.loss.excess(certifier.errors(candidate.bias)))
     scale += abs(float(np.vdot(candidate.coef, certifier.fitted))) + 1e-300
-    by_loss = loss_bias(form, biased_errors, candidate, scale, near=bool(estimates))
-    by_margin = margin_bias(form, replace(candidate, bias=by_loss), certifier.errors(by_loss))
-    estimates |= {"loss": by_loss} if by_margin is None else {"margin": by_margin, "loss": by_loss}
+    of_data, allowed = replace(of_data, bias=candidate.bias), form.limits.bias_range(biased_errors)
+    by_loss = loss_bias(data, biased_errors[samples], of_data, scale, near=bool(estimates))
+    by_loss = by_loss.clip(*allowed)
+    by_margin = margin_bias(data, replace(of_data, bias=by_loss), biased_errors[samples] - by_loss)
+    if by_margin is not None:
+        estimates["margin"] = by_margin.clip(*allowed)
+    estimates["loss"] = by_loss
     losses = {route: certifier.loss(bias) for route, bias in estimates.items()}
     # A tie goes to the loss route, which is the middle of the interval for one output.
     losses["loss"] -= 1e-14 * scale

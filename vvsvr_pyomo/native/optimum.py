@@ -1,0 +1,71 @@
+"""The checked optimum of a form, through any subsolver."""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .._util.arrays import Indices
+from .._util.clock import OutOfTimeError
+from ..problems.certificate import certify
+from ..problems.form import Candidate, Normalisation, StandardForm
+from ..problems.penalty import L1Penalty
+from .bias import zero_solution
+from .checking import CheckedPoint, checked
+from .scsvr.greedy import greedy_centers
+from .subsolver import Answer, Goal, Subsolver
+from .working_set import solve_by_working_set
+
+
+@dataclass(frozen=True, eq=False)
+class Solved:
+    """With a budget of centers, `gap` is among the functions on those that were chosen."""
+
+    point: CheckedPoint
+    gap: float
+    stalled: bool
+    build_seconds: float
+    check_seconds: float
+
+
+def solve_form(
+    form: StandardForm,
+    subsolver: Subsolver,
+    goal: Goal,
+    start: Candidate | None = None,
+    max_support: int | None = None,
+) -> Solved:
+    zero = zero_solution(form)
+    answer, allowed = (
+        (Answer(zero), None) if zero else _solve(form, subsolver, goal, start, max_support)
+    )
+    solved = time.perf_counter()
+    point = checked(form, answer.candidate, answer.has_own_bias, goal.clock)
+    if answer.unpolished:
+        point = replace(point, improves=checked(form, answer.unpolished, clock=goal.clock))
+    on_budget = allowed is not None
+    gap = certify(replace(form, allowed=allowed), point.candidate).gap if on_budget else point.gap
+    return Solved(point, gap, answer.stalled, answer.build_seconds, time.perf_counter() - solved)
+
+
+def _solve(
+    form: StandardForm,
+    subsolver: Subsolver,
+    goal: Goal,
+    start: Candidate | None,
+    max_support: int | None,
+) -> tuple[Answer, Indices | None]:
+    """The answer, and the centers that a budget allowed it."""
+    units = Normalisation.of(form)
+    form, allowed, start = units.form(form), None, start and units.apply(start)
+    answer = Answer(start or Candidate(np.zeros(form.Y.shape), np.zeros(form.n_outputs)))
+    with suppress(OutOfTimeError), goal.clock.enforced():
+        if max_support is not None:
+            # The solvers on given centers need some penalty; this one changes no reported digit.
+            penalty = form.penalty if form.D else L1Penalty(1e-9)
+            allowed = greedy_centers(form, max_support)
+            form, start = replace(form, allowed=allowed, penalty=penalty), None
+        if allowed is None or not goal.clock.expired:
+            answer = solve_by_working_set(form, subsolver, goal, start)
+    return answer.mapped(units.undo), allowed
