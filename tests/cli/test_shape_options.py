@@ -15,6 +15,7 @@ def table(tmp_path):
     return "shape.csv", "--targets", "yield,loss"
 
 
+@pytest.mark.slow
 def test_a_shaped_fit(run, table):
     options = ["--increasing", "yield~dose", "--concave", "loss~dose", "--bounded", "yield=0:"]
     options += ["--bounded=-2:2", "--region", "dose=:1.2", "--convex", "heat ~ C"]

@@ -139,7 +139,7 @@ def test_files_have_readable_names_and_a_versioned_companion(tmp_path):
     vv.export(vv.build(SMALL["p1"]), tmp_path / "dual.nl")
     assert "c_e_balance(1)_" in (tmp_path / "dual.lp").read_text()
     assert "Gamma(13_1)" in (tmp_path / "dual.col").read_text().split()
-    assert json.loads((tmp_path / "dual.lp.json").read_text())["version"] == 2
+    assert json.loads((tmp_path / "dual.lp.json").read_text())["version"] == 3
     assert len(list(tmp_path.iterdir())) == 6
 
 

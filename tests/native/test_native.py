@@ -43,7 +43,10 @@ def test_each_linear_solver_gives_newtons_step(p, radius, method):
     )
     prox, sigma, tau = Prox(LinearLoss(radius, p, entrywise=False), np.ones((30, 1))), 1.3, 10.0
     R, jacobian = random.normal(size=(30, 4)), prox(T, sigma)[1]()
-    system = newton_system.NewtonSystem(FactorGram(L), jacobian, sigma, tau, R, F, imbalance)
+    shares = np.ones(30)
+    system = newton_system.NewtonSystem(
+        FactorGram(L), jacobian, sigma, tau, R, F, shares, imbalance
+    )
     step, d = getattr(newton_system, method)(system)
     X = step - R
     nudge = 1e-6 * (L @ L.T @ step + d - F)

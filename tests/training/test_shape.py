@@ -175,6 +175,21 @@ def test_monotone_and_non_negative_predicts_no_worse(size):
     assert np.std(shaped.predict(new) - true) <= np.std(free.predict(new) - true)
 
 
+@pytest.mark.slow
+def test_a_tuned_fit_predicts_no_worse():
+    (X, y, _), (new, _, true) = ramp(300, 3), ramp(3000, 3, seed=1)
+    problem = vv.VVSVRProblem(X, y, standardize=True)
+    shaped, free = (vv.fit(vv.tune(problem.replace(constraints=c))) for c in (ALL_THREE, ()))
+    assert np.std(shaped.predict(new) - true) <= np.std(free.predict(new) - true)
+
+
+@pytest.mark.slow
+def test_exact_data_on_the_edge_of_concavity_keep_their_digits():
+    X = production(300)[0]
+    problem = vv.VVSVRProblem(X, X.prod(axis=1) ** 0.5, standardize=True, constraints=vv.Concave())
+    assert_proven(vv.fit(vv.tune(problem)))
+
+
 def test_a_production_function_is_concave_and_can_be_saved_and_optimised(tmp_path):
     X, y, _ = production(500)
     frame = pd.DataFrame(X, columns=["labour", "capital"])

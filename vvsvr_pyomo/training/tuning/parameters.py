@@ -32,6 +32,8 @@ TUBE, LEAST_TUBE = 1 / 3, 1e-4
 BOUND = 1.0
 # D drops the centers whose pull is below this share of what noise alone exerts.
 PULL_SHARE = 0.1
+# Shape constraints do part of the smoothing, so C is raised by this factor.
+WITH_SHAPE = 3
 
 
 @within_memory()
@@ -62,6 +64,7 @@ def tune(problem: AnyProblem, *, keep: Collection[str] = ()) -> AnyProblem:
                 break
             sample = sample.on_rows(np.flatnonzero(~outliers))
     chosen = _parameters(sample, ridge, problem.form.weights.mean())
+    chosen["C"] *= WITH_SHAPE if problem.constraints else 1
     return problem.replace(**changes, **{k: v for k, v in chosen.items() if k not in keep})
 
 
