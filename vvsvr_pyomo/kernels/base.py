@@ -98,6 +98,10 @@ class Kernel:
 
         return evaluate
 
+    def roughly_against(self, centers: Array) -> Evaluator:
+        """As `against`, where single precision is enough."""
+        return self.against(centers)
+
     def diagonal(self, points: Array) -> Array:
         """k(x, x) for each point."""
         blocks = (points[start : start + 128] for start in range(0, len(points), 128))

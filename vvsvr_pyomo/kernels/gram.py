@@ -1,18 +1,23 @@
 """The Gram matrix K, held in whichever way the job allows: as points, whole, or as a factor."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import blas, eigh, lapack
+from scipy.linalg import eigh, lapack
 
 from .._util.arrays import Array, Indices, nonzero_rows
 from .._util.clock import check_deadline
 from .._util.memory import memory_bytes
-from .._util.threads import blas_threads_for
+from .._util.products import symmetric_product
 from ..errors import InputError
 from .base import Evaluator, Kernel
+from .passes import symmetric_pass
+
+# From this many nonzero rows on, a product evaluates each pair of them only once.
+SYMMETRIC_FROM = 1500
 
 
 class Gram(ABC):
@@ -39,6 +44,10 @@ class Gram(ABC):
     @abstractmethod
     def times(self, V: Array) -> Array:
         """K V."""
+
+    def rough_times(self, V: Array) -> Array:
+        """K V, where single precision is enough."""
+        return self.times(V)
 
     @property
     def magnitudes(self) -> Array:
@@ -102,8 +111,18 @@ class KernelGram(Gram):
         return KernelGram(self.kernel, self.points, self.scale * factor)
 
     def times(self, V: Array) -> Array:
-        used = nonzero_rows(V)
-        return self.kernel.expand(self.points, self.points[used], self.scale * V[used])
+        return self._product(self.kernel.against, V, np.float64)
+
+    def rough_times(self, V: Array) -> Array:
+        is_in_range = 1e-20 < self.diagonal.max() / self.scale < 1e20
+        return self._product(self.kernel.roughly_against, V, np.float32 if is_in_range else float)
+
+    def _product(self, against: Callable[[Array], Evaluator], V: Array, precision: type) -> Array:
+        used, kernel = nonzero_rows(V), self.kernel
+        if len(used) < SYMMETRIC_FROM or kernel.linear:
+            return kernel.expand(self.points, self.points[used], self.scale * V[used])
+        V = V.astype(precision, copy=False)
+        return self.scale * symmetric_pass(against, self.points, V, kernel.thread_safe)
 
     def times_with_magnitude(self, V: Array, G: Array) -> tuple[Array, Array]:
         if self.kernel.linear and len(self) > 3000:
@@ -112,11 +131,12 @@ class KernelGram(Gram):
             return self.times(V), self.scale * sizes @ (sizes.T @ np.abs(G))
         both = np.hstack([V, np.abs(G)])
         used, split = nonzero_rows(both), V.shape[1]
+        if self.kernel.nonnegative:
+            out = self.times(both)
+            return out[:, :split], out[:, split:]
         both = self.scale * both[used]
 
         def reduce(values: Array) -> Array:
-            if self.kernel.nonnegative:
-                return values @ both
             return np.hstack([values @ both[:, :split], np.abs(values) @ both[:, split:]])
 
         out = self.kernel.map_blocks(self.points, self.points[used], reduce, both.shape[1])
@@ -150,6 +170,13 @@ class DenseGram(Gram):
 
     def times(self, V: Array) -> Array:
         return symmetric_product(self.matrix, V)
+
+    @cached_property
+    def _single(self) -> Array:
+        return in_single_precision(self.matrix)
+
+    def rough_times(self, V: Array) -> Array:
+        return symmetric_product(self._single, V.astype(np.float32))
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,21 +212,18 @@ def submatrix(matrix: Array, rows: Indices) -> Array:
     return matrix.take(rows, axis=0).take(rows, axis=1)
 
 
-def symmetric_product(matrix: Array, V: Array) -> Array:
-    """matrix @ V for a symmetric matrix, by whichever BLAS routine streams it fastest."""
-    if len(matrix) < 200:
-        return matrix @ V
-    symv, gemm = blas.get_blas_funcs(("symv", "gemm"), (matrix,))
-    with blas_threads_for(matrix.size):
-        if V.shape[1] > (8 if len(matrix) < 3000 else 6):
-            return gemm(1.0, V.T, matrix.T).T
-        return np.column_stack([symv(1.0, matrix.T, column, lower=True) for column in V.T])
+def in_single_precision(matrix: Array) -> Array:
+    """A copy. Subnormal numbers, which slow every product down, are rounded away."""
+    single = np.add(matrix, 1e-12, dtype=np.float32)
+    single -= np.float32(1e-12)
+    return single
 
 
-def in_memory(gram: Gram) -> Gram:
-    """K in memory: as a factor if it has a thin one, else whole."""
-    factor = low_rank(gram, thin_rank(len(gram))) if len(gram) > 500 else None
-    return factor or DenseGram(gram.whole())
+def in_memory(gram: Gram, most_rows: float = np.inf) -> Gram:
+    """K as a factor if it has a thin one; else whole, up to `most_rows`."""
+    may_pay = len(gram) > (500 if gram.feature_count < len(gram) else 1200)
+    factor = low_rank(gram, thin_rank(len(gram))) if may_pay else None
+    return factor or (DenseGram(gram.whole()) if len(gram) <= most_rows else gram)
 
 
 def thin_rank(rows: int) -> int:

@@ -13,7 +13,7 @@ from .expansions import GaussianExpansion
 from .taylor import Expansion
 
 # Exponents beyond which the expanded square cancels its digits, and values become subnormal.
-FAR_POINT, FAR_CENTER, NEGLIGIBLE = 16, 100, 230
+FAR_POINT, ROUGHLY_FAR_POINT, NEGLIGIBLE, ROUGHLY_NEGLIGIBLE = 16, 100, 230, 60
 
 
 @dataclass(frozen=True)
@@ -46,27 +46,34 @@ class RBF(Kernel):
         return np.full(inputs, self.gamma)
 
     def against(self, centers: Array) -> Evaluator:
+        return self._against(centers, centers.dtype, FAR_POINT, NEGLIGIBLE)
+
+    def roughly_against(self, centers: Array) -> Evaluator:
+        return self._against(centers, np.float32, ROUGHLY_FAR_POINT, ROUGHLY_NEGLIGIBLE)
+
+    def _against(self, centers: Array, precision: Any, far_point: int, least: int) -> Evaluator:
         width = centers.shape[1]
         roots = np.sqrt(self.gammas(width))
         origin = np.full(len(centers), 1 / max(len(centers), 1)) @ centers
-        right = np.ones((width + 2, len(centers)), centers.dtype)
-        right[:width] = ((centers - origin) * roots).T
-        right[width] = -np.einsum("ij,ij->j", right[:width], right[:width])
-        right[:width] *= 2
-        has_far_centers = right[width].min(initial=0) < -FAR_CENTER
+        moved = (centers - origin) * roots
+        right = np.ones((width + 2, len(centers)), precision)
+        right[:width], right[width] = 2 * moved.T, -squared_norms(moved)
+        # Points that are nearer than this to the origin have no negligible value.
+        clear = least**0.5 - np.sqrt(-right[width].min(initial=0))
 
         def evaluate(points: Array) -> Array:
             shifted = (points - origin) * roots
             reach = squared_norms(shifted)
-            left = np.ones((len(points), width + 2), centers.dtype)
+            farthest = reach.max(initial=0)
+            left = np.ones((len(points), width + 2), precision)
             left[:, :width] = shifted
             left[:, -1] = -reach
             exponent = left @ right
-            far = reach > FAR_POINT
-            if has_far_points := far.any():
+            if farthest > far_point:
+                far = reach > far_point
                 exponent[far] = -_squared_distances(points[far], centers, roots)
-            if has_far_points or has_far_centers:
-                exponent[exponent < -NEGLIGIBLE] = -np.inf  # they slow every later product down
+            if farthest**0.5 > clear:
+                exponent[exponent < -least] = -np.inf  # they slow every later product down
             return np.exp(exponent, out=exponent)
 
         return evaluate

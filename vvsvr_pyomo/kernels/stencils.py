@@ -87,6 +87,9 @@ class StencilGram(Gram):
     def times(self, V: Array) -> Array:
         return self._bordered(self.plain.times(V[: len(self.plain)]), self.border, V)
 
+    def rough_times(self, V: Array) -> Array:
+        return self._bordered(self.plain.rough_times(V[: len(self.plain)]), self.border, V)
+
     def times_with_magnitude(self, V: Array, G: Array) -> tuple[Array, Array]:
         plain = slice(len(self.plain))
         products, sizes = self.plain.times_with_magnitude(V[plain], G[plain])

@@ -14,7 +14,7 @@ from .._util.threads import one_blas_thread
 from ..errors import InputError, UnsupportedModelError
 from ..native.cutting import solve_with_shape
 from ..native.solver import BuiltIn
-from ..native.subsolver import Goal
+from ..native.subsolver import Goal, Start
 from ..problems.base import Problem, check_problem
 from ..problems.directions import Directions
 from .features import Features
@@ -82,7 +82,7 @@ def build(
     if problem.shape and problem.cuts is None:
         with one_blas_thread():
             goal = Goal.for_tolerance(1e-6, Clock())
-            problem = solve_with_shape(problem, BuiltIn(), goal, None, proves=True).problem
+            problem = solve_with_shape(problem, BuiltIn(), goal, Start(), proves=True).problem
     parts = Parts(problem.whole_form, gram, amount, at, problem.output_scaling)
     if directions is not None:
         aims = as_points(directions, "directions", problem.n_outputs, problem.output_names)

@@ -11,6 +11,9 @@ MAX_CACHED_ROWS = 2048  # SCSVR prices with all of K, which up to 32 MB is kept 
 SHORTLIST, MAX_SHORTLISTS = 3000, 8  # a large problem is solved on this many rows at a time
 NOISY_MISFIT = 0.55  # a misfit that keeps more than this share over a round is taken for noise
 ABSORBED_SHARE = 0.4  # and so is this share of the new rows becoming support vectors
+PROBE_ROWS = 64  # a sample that says whether data are noisy
+LEAST_PROBED_ROWS, MOST_PROBED_ROWS = 200, 6000  # fewer are solved whole; more show it in rounds
+OUTSIDE_SHARE, NOISY_ERROR = 0.3, 0.05  # they are if so many miss the tube, and by this much
 GROWTH, NOISY_GROWTH = 0.6, 1.5  # new rows per support vector in a round
 
 # Choosing new rows: the fewest in a round, and how many candidates are weighed for each
@@ -21,9 +24,23 @@ LEAST_SCORE = 0.003  # of the worst violator's
 
 # Choosing a method, by counts of floating-point operations
 CALL = 1e5  # a call into NumPy
-PROX_WORK, GENERAL_PROX_WORK = 500, 5000  # per entry: in closed form, and for any p
-NEWTON_STEPS = 20  # about this many finish from an ADMM iterate
-ADMM_LEAST_ENTRIES, ADMM_LEAST_ROWS = 120, 60
+PROX_WORK, GENERAL_PROX_WORK = 800, 20_000  # per entry: in closed form, and for any p
+ADMM_CALLS, NEWTON_CALLS = 15, 150  # in a step
+NEWTON_STEPS, WARM_STEPS = 7, 7  # about this many finish from an ADMM iterate, and another start
+ADMM_LEAST_ROWS = 48
+DENSE_ROWS = 7000  # up to here K is held whole
+
+# Sketches. Their errors are in units of ADMM's rho.
+SKETCH_LEAST_ROWS, SKETCH_SHARE, MAX_SKETCH_RANK, SKETCH_BYTES = 250, 0.25, 3500, 6e8
+LEAST_SKETCH_RANK = 300  # a job is refused if memory holds no sketch of this rank
+GUESS_ERROR, SKETCH_ERROR = 5, 3  # wanted for a guess, and for an inverse
+BEARABLE_ERROR, HOPELESS_ERROR = 20, 300  # past these K itself is inverted: held whole, and not
+GUESS_RESIDUAL, MAX_GUESS_BATCHES = 3e-3, 15
+
+# Holding settled rows
+HOLDING_LEAST_ROWS, MOST_IN_DOUBT = 700, 0.7
+NEAR_PER_FREE, NEAR_PER_WRONG, FIRST_NEAR, LEAST_NEAR, MAX_NEW_DOUBTS = 0.15, 1, 0.5, 60, 2500
+FIRST_HELD_GAP, EXACT_BELOW_GAP = 1e-3, 1e-4
 
 # ADMM
 STEPS_PER_BATCH = 10
@@ -31,6 +48,7 @@ RELAXATION = 1.6
 ANDERSON_MEMORY = 20
 BOUNDED_RHO = 0.3  # times |E| / |G|, where all support is at its bound
 MAX_RHO_CHANGES, RHO_MISMATCH = 8, 3
+RHO_RANGE, RHO_IN_ERROR = (0.12, 10), 0.1  # a row's own: in the common one, and the sketch's error
 SINGLE_PRECISION_CONDITION = 2e6
 
 # Newton's method
@@ -43,7 +61,7 @@ FLAT_SLOPE = 0.1  # of the first slope, at which a line search ends
 POLISH_STEPS, POLISH_DISTANCE = 40, 1e-3
 
 # The bias that minimises the loss
-BIAS_GAP, COARSE_BIAS_GAP, COARSE_BIAS_ROWS = 1e-10, 1e-6, 300
+BIAS_GAP, COARSE_BIAS_GAP, COARSE_BIAS_ROWS = 1e-10, 1e-6, 49
 
 # Greedy centers
 MAX_CANDIDATES, MAX_GREEDY_ROWS = 1500, 8000

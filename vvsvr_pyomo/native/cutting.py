@@ -14,7 +14,7 @@ from ..problems.form import Candidate
 from . import constants as tuned
 from .optimum import Solved, solve_form
 from .solver import BuiltIn
-from .subsolver import Goal, Subsolver
+from .subsolver import Goal, Start, Subsolver
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class Shaped:
 
 
 def solve_with_shape(
-    problem: Problem, final: Subsolver, goal: Goal, start: Candidate | None, proves: bool
+    problem: Problem, final: Subsolver, goal: Goal, first: Start, proves: bool
 ) -> Shaped:
     """The built-in solver finds the points. Another one, as `final`, then goes on from them."""
     assert problem.shape
@@ -37,7 +37,7 @@ def solve_with_shape(
     inspector, clock = Inspector(problem.shape, goal.clock, proves), goal.clock
     cuts, subsolver = Cuts.none(problem.X.shape[1]), final if final.quick else BuiltIn()
     rounds = [
-        solved := solve_form((problem := problem.with_cuts(cuts)).form, subsolver, goal, start)
+        solved := solve_form((problem := problem.with_cuts(cuts)).form, subsolver, goal, first)
     ]
     idle, doublings, widening = np.zeros(0, int), 0, 1
     least_margins = _margins(problem, solved.point.errors, solved.point.candidate.bias)
@@ -74,7 +74,7 @@ def solve_with_shape(
         else:
             subsolver = final
         further = problem.with_cuts(cuts)
-        rounds.append(solve_form(further.whole_form, subsolver, goal, start))
+        rounds.append(solve_form(further.whole_form, subsolver, goal, Start(start)))
         if clock.expired and rounds[-1].gap > 1e-3:
             break  # the round before is the better answer
         problem, solved = further, rounds[-1]

@@ -14,7 +14,7 @@ from ..problems.penalty import L1Penalty
 from .bias import zero_solution
 from .checking import CheckedPoint, checked
 from .scsvr.greedy import greedy_centers
-from .subsolver import Answer, Goal, Subsolver
+from .subsolver import Answer, Goal, Start, Subsolver
 from .working_set import solve_by_working_set
 
 
@@ -33,7 +33,7 @@ def solve_form(
     form: StandardForm,
     subsolver: Subsolver,
     goal: Goal,
-    start: Candidate | None = None,
+    start: Start = Start(),  # noqa: B008
     max_support: int | None = None,
 ) -> Solved:
     zero = zero_solution(form)
@@ -53,19 +53,21 @@ def _solve(
     form: StandardForm,
     subsolver: Subsolver,
     goal: Goal,
-    start: Candidate | None,
+    start: Start,
     max_support: int | None,
 ) -> tuple[Answer, Indices | None]:
     """The answer, and the centers that a budget allowed it."""
     units = Normalisation.of(form)
-    form, allowed, start = units.form(form), None, start and units.apply(start)
-    answer = Answer(start or Candidate(np.zeros(form.Y.shape), np.zeros(form.n_outputs)))
+    first = start.candidate and units.apply(start.candidate)
+    errors = None if start.errors is None else start.errors / units.y_unit
+    form, allowed, start = units.form(form), None, Start(first, errors=errors)
+    answer = Answer(first or Candidate(np.zeros(form.Y.shape), np.zeros(form.n_outputs)))
     with suppress(OutOfTimeError), goal.clock.enforced():
         if max_support is not None:
             # The solvers on given centers need some penalty; this one changes no reported digit.
             penalty = form.penalty if form.D else L1Penalty(1e-9)
             allowed = greedy_centers(form, max_support)
-            form, start = replace(form, allowed=allowed, penalty=penalty), None
+            form, start = replace(form, allowed=allowed, penalty=penalty), Start()
         if allowed is None or not goal.clock.expired:
             answer = solve_by_working_set(form, subsolver, goal, start)
     return answer.mapped(units.undo), allowed

@@ -9,9 +9,10 @@ from .._util.arrays import Array, Indices, Mask, evenly_spaced
 from ..kernels.gram import DenseGram, pivoted_cholesky
 from ..problems.form import Candidate, StandardForm
 from ..problems.kkt import reduced_costs
-from ..problems.norms import inner, row_norms
+from ..problems.norms import inner, row_maxima, row_norms
 from . import constants as tuned
 from .constants import FIRST_ROWS
+from .linalg import add_to_diagonal, cholesky, cholesky_inverse
 
 
 def first_rows(form: StandardForm) -> Indices:
@@ -20,6 +21,17 @@ def first_rows(form: StandardForm) -> Indices:
     gram = DenseGram(form.gram.subset(sample).whole())
     pivots = pivoted_cholesky(gram, FIRST_ROWS, give_up=False)[1]
     return np.union1d(sample[pivots], evenly_spaced(form.n_samples, FIRST_ROWS - len(pivots)))
+
+
+def looks_noisy(form: StandardForm) -> bool:
+    """Whether many rows will be support vectors, by a ridge regression's errors on a sample."""
+    sample = evenly_spaced(form.n_samples, tuned.PROBE_ROWS)
+    Y, K = form.Y[sample], form.gram.subset(sample).whole()
+    ridge = len(sample) / form.n_samples / form.cost.mean() + 1e-4 * K.diagonal().mean()
+    inverse = cholesky_inverse(cholesky(add_to_diagonal(K + 1, ridge + 1e-9)))
+    sizes = form.loss.norm(inverse @ Y / inverse.diagonal()[:, None])
+    least = max(form.loss.epsilon, tuned.NOISY_ERROR * form.loss.norm(Y).mean())
+    return bool((row_maxima(sizes) > least).mean() > tuned.OUTSIDE_SHARE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +48,7 @@ class Prices:
     def of(cls, form: StandardForm, candidate: Candidate, rows: Indices) -> "Prices":
         fitted = form.gram.times(candidate.coef)
         by_entry, directions = reduced_costs(form, candidate, form.errors(fitted, candidate.bias))
-        by_row = (
-            by_entry[:, 0] if by_entry.shape[1] == 1 else row_norms(by_entry + 1, np.inf)[:, 0] - 1
-        )
+        by_row = row_maxima(by_entry)
         outside = np.ones(form.n_rows, bool)
         outside[rows] = False
         if form.penalty.selects_rows:

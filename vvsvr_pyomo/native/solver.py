@@ -1,12 +1,12 @@
 """The built-in solver, as a subsolver of the working set and as the polish of other solvers."""
 
 from .._util.arrays import Indices, evenly_spaced
-from .._util.memory import memory_bytes
 from ..kernels.gram import low_rank, thin_rank
 from ..problems.form import Candidate, Normalisation, StandardForm
 from ..version import BUILT_IN
-from .constants import POLISH_DISTANCE
+from .constants import LEAST_SKETCH_RANK, POLISH_DISTANCE
 from .dual.solving import solve_dual
+from .dual.work import can_hold
 from .scsvr.solving import solve_scsvr
 from .subsolver import Answer, Goal, Start
 
@@ -21,9 +21,9 @@ class BuiltIn:
     )
 
     def takes(self, form: StandardForm, rows: int) -> bool:
-        # K, and at the peak of a Newton step up to three more matrices of its size.
-        floats = 4 * rows * (form.n_rows if form.penalty.selects_rows else rows)
-        if floats < 1e7 or 8 * floats < memory_bytes():
+        if not form.D:
+            return can_hold(rows, min(rows, LEAST_SKETCH_RANK))
+        if can_hold(rows, form.n_rows if form.penalty.selects_rows else rows):
             return True
         sample = form.gram.subset(evenly_spaced(form.n_rows, 8000))
         return (

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
+from .._util.arrays import Array
 from .._util.clock import Clock
 from ..problems.form import Candidate, StandardForm
 
@@ -28,6 +29,7 @@ class Start:
     candidate: Candidate | None = None
     distance: float = 1.0  # from the KKT conditions, in units of the error
     nearly_optimal: bool = False  # it is only to be finished, by Newton steps
+    errors: Array | None = None  # those that go with the rows' states, if the candidate's do not
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,22 +11,30 @@ from ..kernels.gram import DenseGram, low_rank, thin_rank
 from ..problems.form import Candidate, StandardForm
 from . import constants as tuned
 from .constants import SHORTLIST
-from .pricing import Prices, first_rows
+from .holding import solve_by_holding
+from .pricing import Prices, first_rows, looks_noisy
 from .subsolver import Answer, Goal, Start, Subsolver
 
 
 def solve_by_working_set(
-    form: StandardForm, subsolver: Subsolver, goal: Goal, first: Candidate | None = None
+    form: StandardForm, subsolver: Subsolver, goal: Goal, start: Start
 ) -> Answer:
     """`form` must be normalised. If time runs out, the answer is the last round's."""
-    by_penalty = form.penalty.selects_rows
+    by_penalty, first = form.penalty.selects_rows, start.candidate
     if by_penalty and form.allowed is None:
         form = _with_cached_kernel(form)
+    every_row_is_support = not by_penalty and (form.D > 0 or form.loss.epsilon == 0)
+    if _holds_rows(form, subsolver) and (
+        every_row_is_support
+        or first is not None
+        or form.n_rows < tuned.LEAST_PROBED_ROWS
+        or (form.n_rows < tuned.MOST_PROBED_ROWS and looks_noisy(form))
+    ):
+        return Answer(solve_by_holding(form, start, goal))
     if subsolver.quick:
         first_gap = tuned.FIRST_ROUGH_GAP_SCSVR if by_penalty else tuned.FIRST_ROUGH_GAP
         goal = replace(goal, rough_gap=first_gap)
     start = Start(first, tuned.FIRST_DISTANCE)
-    every_row_is_support = not by_penalty and (form.D > 0 or form.loss.epsilon == 0)
     if every_row_is_support or form.allowed is not None or form.n_rows <= 1.5 * tuned.FIRST_ROWS:
         return _Loop(form, subsolver, goal, np.arange(form.n_rows), start).run()
     if first is not None:
@@ -36,6 +44,10 @@ def solve_by_working_set(
     if by_penalty or form.limits or form.n_rows < 10 * SHORTLIST or not subsolver.quick:
         return _Loop(form, subsolver, goal, first_rows(form), start).run()
     return _by_shortlists(form, subsolver, goal, start)
+
+
+def _holds_rows(form: StandardForm, subsolver: Subsolver) -> bool:
+    return subsolver.quick and not form.D and form.allowed is None
 
 
 def _by_shortlists(form: StandardForm, subsolver: Subsolver, goal: Goal, start: Start) -> Answer:
@@ -105,9 +117,14 @@ class _Loop:
             return False
         self._tighten(prices)
         rows = self._next_rows(candidate, prices)
-        if fits := len(rows) <= 3 * most_rows:
-            self.rows = rows
-        return fits
+        if len(rows) > 3 * most_rows:
+            return False
+        if len(rows) == form.n_rows and _holds_rows(form, self.subsolver):
+            self._answer = Answer(solve_by_holding(form, Start(), replace(self.goal, rough_gap=0)))
+            self.finished = True
+            return False
+        self.rows = rows
+        return True
 
     def _solve(self) -> Answer:
         form, rows, last = self.form, self.rows, self.start.candidate
@@ -144,7 +161,7 @@ class _Loop:
         stays = by_tube * prices.misfit / max(self._misfit, 1e-300)
         absorbed = support - self._support > tuned.ABSORBED_SHARE * self._added
         noisy = stays > tuned.NOISY_MISFIT and absorbed and violators > size / 20
-        mostly_noise = noisy and violators > size / 5 and len(rows) > size / 16
+        mostly_noise = noisy and violators > size / 8 and len(rows) > min(size / 16, 300)
         nearly_all = by_tube and len(rows) > size / 4 and len(rows) + violators > 0.8 * size
         if (mostly_noise or nearly_all) and self.subsolver.takes(form, size):
             return np.arange(size)

@@ -83,12 +83,13 @@ class Certifier:
             round_off = inner(self._round_off(bias, rows), loss.dual_norm(Z[rows]))
         data = slice(form.n_samples)
         bound = inner(Z, form.Y - form.balance.spread(bias)) - self._conjugate(Z, KZ)
-        bound = max(0.0, bound - loss.conjugate(Z[data], form.cost[data]))
-        unmet = form.limits.shortfall(errors, Z, objective or 1) if form.limits else 0.0
-        if objective == 0:
+        bound = max(-np.inf if form.held else 0.0, bound - loss.conjugate(Z[data], form.cost[data]))
+        scale = form.held.objective if form.held else objective
+        unmet = form.limits.shortfall(errors, Z, scale or 1) if form.limits else 0.0
+        if scale == 0:
             return Certificate(0.0, plain, 0.0, np.inf if G.any() else unmet)
-        gap = (abs(objective - bound) + round_off) / objective + unmet
-        return Certificate(objective, plain, bound, gap, round_off / objective)
+        gap = (abs(objective - bound) + round_off) / scale + unmet
+        return Certificate(objective, plain, bound, gap, round_off / scale)
 
     def _dual_from(self, errors: Array) -> tuple[Array, Array]:
         """The loss's gradient Z, and K Z on the centers."""
@@ -143,6 +144,7 @@ def feasible_dual(form: StandardForm, Z: Array) -> Array:
     signed = Z if form.balance.is_plain else shares[:, None] * Z
     up = np.ones(len(Z)) @ np.maximum(signed, 0)
     down = np.ones(len(Z)) @ np.maximum(-signed, 0)
-    lighter = np.minimum(up, down)
-    factors = np.where(signed > 0, lighter / np.maximum(up, 1e-300), 1.0)
-    return Z * np.where(signed < 0, lighter / np.maximum(down, 1e-300), factors)
+    held = 2 * form.h * form.balance.held
+    of_up = np.minimum(up, np.maximum(down - held, 0)) / np.maximum(up, 1e-300)
+    of_down = np.minimum(down, np.maximum(up + held, 0)) / np.maximum(down, 1e-300)
+    return Z * np.where(signed < 0, of_down, np.where(signed > 0, of_up, 1.0))

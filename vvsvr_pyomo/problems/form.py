@@ -13,7 +13,7 @@ import numpy as np
 
 from .._util.arrays import Array, Indices
 from ..kernels.gram import Gram
-from .limits import Balance, Limits
+from .limits import Balance, Held, Limits
 from .loss import Loss, Prox
 from .penalty import Penalty
 
@@ -50,6 +50,7 @@ class StandardForm:
     balanced: bool = True
     allowed: Indices | None = None  # SCSVR on a working set: the rows that may be centers
     limits: Limits = Limits()  # noqa: RUF009
+    held: Held | None = None  # only in the built-in solver's own subproblems
 
     @property
     def n_rows(self) -> int:
@@ -71,7 +72,7 @@ class StandardForm:
 
     @cached_property
     def balance(self) -> Balance:
-        return Balance.of(self.n_rows, self.limits)
+        return Balance.of(self.n_rows, self.limits, self.held.total if self.held else 0.0)
 
     @cached_property
     def prox(self) -> Prox:

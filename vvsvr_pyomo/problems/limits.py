@@ -50,20 +50,33 @@ class Limits:
 
 
 @dataclass(frozen=True, eq=False)
+class Held:
+    """Rows that were taken out of a form at fixed coefficients; its Y has lost their fit.
+
+    `total` is their coefficients' sum, and `objective` about that of the whole form.
+    """
+
+    total: Array
+    objective: float
+
+
+@dataclass(frozen=True, eq=False)
 class Balance:
-    """The dual's equation sum_i shares_i G_i = 0. Row i has `shares_i` times the bias in it."""
+    """The dual's equation held + sum_i shares_i G_i = 0. Row i has `shares_i` times the bias."""
 
     shares: Array
     is_plain: bool = True  # every share is 1
+    held: Array | float = 0.0
 
     @classmethod
-    def of(cls, rows: int, limits: Limits | None = None) -> "Balance":
-        if not limits:
-            return cls(np.ones(rows))
-        return cls(np.append(np.ones(rows - len(limits)), limits.shares), is_plain=False)
+    def of(cls, rows: int, limits: Limits | None = None, held: Array | float = 0.0) -> "Balance":
+        shares = np.ones(rows)
+        if limits:
+            shares[-len(limits) :] = limits.shares
+        return cls(shares, not limits, held)
 
     def excess(self, G: Array) -> Array:
-        return self.shares @ G
+        return self.shares @ G + self.held
 
     def spread(self, bias: Array) -> Array:
         """The bias in each row, or what broadcasts to that."""

@@ -13,7 +13,7 @@ import numpy as np
 from .._util.arrays import Array
 from . import prox
 from .limits import Limits
-from .norms import conjugate_exponent, row_norms
+from .norms import conjugate_exponent, row_maxima, row_norms
 from .prox import ProxResult, Step
 
 
@@ -51,6 +51,18 @@ class Loss(ABC):
     def gradient(self, errors: Array, cost: Array) -> Array:
         raise NotImplementedError
 
+    @property
+    def has_corners(self) -> bool:
+        """Whether a row's Z can stay at its bound, unchanged, while its error moves."""
+        return False
+
+    def room(self, Z: Array, errors: Array, cost: Array) -> Array:
+        """By row, about how far the error can move before Z must change; negative if it must now.
+
+        It is minus infinity where Z moves with the error.
+        """
+        return -row_maxima(np.where(self.dual_norm(Z), np.inf, self.norm(errors) - self.epsilon))
+
     @abstractmethod
     def conjugate(self, Z: Array, cost: Array) -> float:
         """max over the errors E of <Z, E> less their losses, for a Z within `bounded`."""
@@ -72,6 +84,25 @@ class LinearLoss(Loss):
     """max(0, |e|_p - epsilon)"""
 
     power, is_smooth = 1, False
+
+    @property
+    def has_corners(self) -> bool:
+        return self.entrywise or self.p in (1, math.inf)
+
+    def room(self, Z: Array, errors: Array, cost: Array) -> Array:
+        if not self.has_corners:
+            return super().room(Z, errors, cost)
+        signs = np.sign(Z) * (np.abs(Z) >= (1 - 1e-12) * cost)
+        along, sizes = signs * errors, self.norm(errors)
+        if self.entrywise:
+            misses = np.where(signs, self.epsilon - along, np.inf)
+        elif self.p == 1:  # every entry is at the bound, with the sign of its error
+            misses = np.where(signs, np.maximum(-along, self.epsilon - sizes), np.inf)
+        else:  # one entry is, whose error is the largest
+            lead = along.sum(axis=1, keepdims=True)
+            rivals = np.maximum(np.abs(errors) * (signs == 0), self.epsilon)
+            misses = np.where(signs.any(axis=1, keepdims=True), rivals - lead, np.inf)
+        return -row_maxima(np.where(self.dual_norm(Z), misses, sizes - self.epsilon))
 
     def conjugate(self, Z: Array, cost: Array) -> float:
         return self.epsilon * float(self.dual_norm(Z).sum())
@@ -138,11 +169,12 @@ class Prox:
     cost: Array
     limits: Limits = Limits()  # noqa: RUF009
 
-    def __call__(self, T: Array, step: float) -> ProxResult:
+    def __call__(self, T: Array, step: Step) -> ProxResult:
         if not self.limits:
             return self.loss.prox(T, step, self.cost)
         size = len(T) - len(self.limits)
-        G, of_data = self.loss.prox(T[:size], step, self.cost[:size])
+        own_step = step[:size] if isinstance(step, np.ndarray) else step
+        G, of_data = self.loss.prox(T[:size], own_step, self.cost[:size])
         active = self.limits.cells(T.shape[1]) & (T[size:] > 0)
 
         def jacobian() -> prox.Jacobian:

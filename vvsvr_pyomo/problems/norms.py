@@ -1,6 +1,7 @@
 """Norms of the rows of a matrix, and its inner product with another."""
 
 import math
+from functools import cache
 
 import numpy as np
 
@@ -9,17 +10,26 @@ from .._util.arrays import Array
 
 def row_norms(matrix: Array, p: float) -> Array:
     """The p-norm of each row, as a column."""
+    ones = _ones(matrix.shape[1])
     if p == 2:
-        return np.sqrt(np.einsum("ij,ij->i", matrix, matrix))[:, None]
+        return np.sqrt(np.dot(matrix * matrix, ones))
     sizes = np.abs(matrix)
-    ones = np.ones((matrix.shape[1], 1))
     if p == 1:
         return sizes @ ones
-    # NumPy reduces across long rows much faster than along short ones.
-    largest = np.ascontiguousarray(sizes.T).max(axis=0)[:, None]
+    largest = row_maxima(sizes)[:, None]
     if p == math.inf:
         return largest
     return largest * ((sizes / np.maximum(largest, 1e-300)) ** p @ ones) ** (1 / p)
+
+
+@cache
+def _ones(count: int) -> Array:
+    return np.ones((count, 1))
+
+
+def row_maxima(matrix: Array) -> Array:
+    # NumPy reduces across long rows much faster than along short ones.
+    return np.ascontiguousarray(matrix.T).max(axis=0)
 
 
 def conjugate_exponent(p: float) -> float:

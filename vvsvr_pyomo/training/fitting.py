@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..native.cutting import solve_with_shape
 from ..native.optimum import solve_form
 from ..native.solver import BuiltIn
-from ..native.subsolver import Goal, Subsolver
+from ..native.subsolver import Goal, Start, Subsolver
 from ..predictor.shape.findings import Inspector
 from ..problems.base import Problem, check_problem
 from ..problems.form import Candidate
@@ -61,7 +61,7 @@ def fit_with(
         max_support = as_count(max_support, "max_support")
         if problem.form.balanced:
             raise InputError("max_support needs an SCSVRProblem; here, raise epsilon for fewer")
-    first = None if start is None else _first_point(problem, start)
+    first = Start() if start is None else _first_point(problem, start)
     subsolver: Subsolver = BuiltIn()
     if solver is None or is_built_in(solver):
         settings = settings.with_options_of(solver)
@@ -76,10 +76,10 @@ def fit_with(
 def fit_built_in(problem: Problem, settings: Settings, adds_cuts: bool = True) -> Result:
     """Without `adds_cuts`, shape constraints stay at the points that the problem has."""
     with one_blas_thread():
-        return _fit(problem, BuiltIn(), settings, None, None, adds_cuts)
+        return _fit(problem, BuiltIn(), settings, None, Start(), adds_cuts)
 
 
-def _first_point(problem: Problem, start: Result) -> Candidate | None:
+def _first_point(problem: Problem, start: Result) -> Start:
     """The earlier coefficients. Those at their bound follow it, if `C` or a weight has changed."""
     if not isinstance(start, Result):
         raise InputError(f"start must be the result of a fit, not a {type(start).__name__}")
@@ -90,7 +90,7 @@ def _first_point(problem: Problem, start: Result) -> Candidate | None:
         )
     form, before = problem.form, start.problem.form
     if start.edited or form.balanced != before.balanced:
-        return None
+        return Start()
     coef = start.coef[form.labels]
     if form.balanced and not form.loss.is_smooth:
         cost = by_user_row(start.problem, before.cost)[form.labels]
@@ -99,7 +99,8 @@ def _first_point(problem: Problem, start: Result) -> Candidate | None:
             coef * np.where(bounded, form.cost / (cost + 1e-100), 1), form.cost
         )
     bias = start.problem.output_scaling.to_user(start._point.bias)
-    return Candidate(coef, problem.output_scaling.to_standard(bias))
+    errors = by_user_row(start.problem, start._errors[: before.n_rows])[form.labels]
+    return Start(Candidate(coef, problem.output_scaling.to_standard(bias)), errors=errors)
 
 
 def _fit(
@@ -107,7 +108,7 @@ def _fit(
     subsolver: Subsolver,
     settings: Settings,
     max_support: int | None,
-    start: Candidate | None,
+    start: Start,
     adds_cuts: bool,
 ) -> Result:
     started, clock, name = time.perf_counter(), settings.clock, subsolver.name

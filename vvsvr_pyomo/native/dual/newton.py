@@ -120,7 +120,7 @@ class Newton:
             dV, d = self._step(jacobian(), sigma, V, Z)
             KdV = self.gram.times(dV)
             dF = KdV + self._balance.spread(d)
-            fixed, growth = inner(V, KdV), inner(dV, KdV)
+            fixed, growth = inner(V, KdV) - np.sum(self._balance.held * d), inner(dV, KdV)
             decrement = inner(residual, KdV) + float(self._balance.excess(Z) @ d)
             t, (Z, jacobian) = line_search(self.prox, T, sigma, dF, fixed, growth, decrement)
             V, bias, T = V + t * dV, bias + t * d, T - t * sigma * dF
