@@ -10,6 +10,7 @@ from support import SMALL, assert_optimal, close, random_problem
 import vvsvr_pyomo as vv
 from vvsvr_pyomo import datasets
 from vvsvr_pyomo.native import solver as built_in
+from vvsvr_pyomo.native.dual import work
 
 HWANG = {2: (0.5, 252.298196, 46), 1: (0.9, 195.696079, 82), math.inf: (0.3485, 276.167788, 95)}
 
@@ -119,7 +120,7 @@ def test_no_whole_kernel_matrix_is_held(problem):
 @pytest.mark.parametrize("epsilon", [0, 0.1])
 @pytest.mark.slow
 def test_a_job_that_cannot_fit_is_refused_with_the_remedy(epsilon, monkeypatch):
-    monkeypatch.setattr(built_in, "memory_bytes", lambda: 4e8)
+    monkeypatch.setattr(work, "memory_bytes", lambda: 4e8)
     random = np.random.default_rng(0)
     problem = vv.VVSVRProblem(
         random.random((50_000, 30)), random.normal(size=(50_000, 2)), epsilon=epsilon

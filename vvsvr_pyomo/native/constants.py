@@ -26,7 +26,8 @@ LEAST_SCORE = 0.003  # of the worst violator's
 CALL = 1e5  # a call into NumPy
 PROX_WORK, GENERAL_PROX_WORK = 800, 20_000  # per entry: in closed form, and for any p
 ADMM_CALLS, NEWTON_CALLS = 15, 150  # in a step
-NEWTON_STEPS, WARM_STEPS = 7, 7  # about this many finish from an ADMM iterate, and another start
+NEWTON_STEPS = 7, 22  # about this many finish from ADMM: near the end with one output, and else
+WARM_STEPS = 7  # and from the optimum of a problem that is much the same
 ADMM_LEAST_ROWS = 48
 DENSE_ROWS = 7000  # up to here K is held whole
 
@@ -47,6 +48,7 @@ STEPS_PER_BATCH = 10
 RELAXATION = 1.6
 ANDERSON_MEMORY = 20
 BOUNDED_RHO = 0.3  # times |E| / |G|, where all support is at its bound
+OUTLYING = 4  # an error counts for at most this many times what four rows in five have
 MAX_RHO_CHANGES, RHO_MISMATCH = 8, 3
 RHO_RANGE, RHO_IN_ERROR = (0.12, 10), 0.1  # a row's own: in the common one, and the sketch's error
 SINGLE_PRECISION_CONDITION = 2e6
@@ -57,8 +59,13 @@ FIRST_SIGMA, LARGEST_SIGMA = 2.5, 1e13
 SIGMA_GROWTH = {2: 10, 6: 5, MAX_INNER_STEPS: 2}  # by the most steps that an iteration took
 BIAS_DAMPING = 1e6
 INNER_RESIDUAL, INNER_DECREMENT = 1e-2, 1e-5  # against the proximal move
+NOTABLE_STEP = 1e-9  # in the objective
 FLAT_SLOPE = 0.1  # of the first slope, at which a line search ends
+STEPS_FOR_MORE_DIGITS = 12  # once the gap is reached
 POLISH_STEPS, POLISH_DISTANCE = 40, 1e-3
+
+# SCSVR goes on by an interior-point method after this many steps
+SEMISMOOTH_STEPS = 50
 
 # The bias that minimises the loss
 BIAS_GAP, COARSE_BIAS_GAP, COARSE_BIAS_ROWS = 1e-10, 1e-6, 49

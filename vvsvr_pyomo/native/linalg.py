@@ -1,11 +1,11 @@
 """Dense factorisations, called straight from LAPACK: SciPy's checks cost more than small ones."""
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from .._util.arrays import Array
 from .._util.clock import check_deadline
-from .._util.threads import blas_threads_for, worker_count
+from .._util.threads import THREADED_ENTRIES, blas_threads_for, worker_count
 
 # Floating-point operations a second that one core cannot much exceed in double precision.
 CORE_FLOPS = 6e10
@@ -40,14 +40,18 @@ def cholesky_inverse(factor: Array, overwrite: bool = False) -> Array:
     potri = lapack.spotri if factor.dtype == np.float32 else lapack.dpotri
     with blas_threads_for(factor.size):
         inverse = potri(factor, lower=True, overwrite_c=overwrite)[0]
-    # LAPACK fills one triangle; mirror it in strips, which stay in the cache.
-    for start in range(0, len(inverse), 128):
+    return _mirrored(inverse)
+
+
+def _mirrored(lower: Array) -> Array:
+    """LAPACK fills one triangle; mirror it in strips, which stay in the cache."""
+    for start in range(0, len(lower), 128):
         strip = slice(start, start + 128)
-        corner = inverse[strip, strip]
+        corner = lower[strip, strip]
         corner += corner.T
         corner.flat[:: len(corner) + 1] /= 2
-        inverse[strip, start + 128 :] = inverse[start + 128 :, strip].T
-    return inverse.T
+        lower[strip, start + 128 :] = lower[start + 128 :, strip].T
+    return lower.T
 
 
 def add_to_diagonal(matrix: Array, values: float | Array) -> Array:
@@ -67,5 +71,17 @@ def general_solve(matrix: Array, rhs: Array) -> Array:
 def gram_product(matrix: Array) -> Array:
     """matrix @ matrix.T"""
     _check_time(len(matrix) * matrix.size)
-    with blas_threads_for(matrix.size):
+    if matrix.size < THREADED_ENTRIES:
         return matrix @ matrix.T
+    # With SciPy's threads, which the factorisation that follows would otherwise have to fight.
+    syrk, by_rows = blas.get_blas_funcs("syrk", (matrix,)), matrix.flags.c_contiguous
+    with blas_threads_for(matrix.size):
+        return _mirrored(syrk(1.0, matrix.T if by_rows else matrix, trans=by_rows, lower=True))
+
+
+def stacked_root(diagonal: Array, matrix: Array) -> Array:
+    """The lower Cholesky factor of diag(diagonal)^2 + matrix' matrix, by QR."""
+    _check_time(2 * len(diagonal) * matrix.size)
+    with blas_threads_for(matrix.size):
+        block = min(len(diagonal), 64)
+        return lapack.dtpqrt(0, block, np.diag(diagonal), matrix, overwrite_b=True)[0].T

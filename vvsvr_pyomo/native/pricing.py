@@ -43,6 +43,7 @@ class Prices:
     directions: Array  # which way each row pulls its coefficient
     outside: Mask  # true for the rows that are not in the working set
     gap: float  # what those rows add to the relative gap
+    noise: float = 0.0  # the violation that the solve has left inside it, where that is known
 
     @classmethod
     def of(cls, form: StandardForm, candidate: Candidate, rows: Indices) -> "Prices":
@@ -52,7 +53,14 @@ class Prices:
         outside = np.ones(form.n_rows, bool)
         outside[rows] = False
         if form.penalty.selects_rows:
-            return cls(form, by_row, directions, outside, by_row[outside].max(initial=0))
+            return cls(
+                form,
+                by_row,
+                directions,
+                outside,
+                by_row[outside].max(initial=0),
+                by_row[rows].max(initial=0),
+            )
         losses = form.loss.value(np.maximum(by_entry, 0) * form.loss.epsilon, form.cost)
         losses[form.n_samples :] = 0
         objective = form.h * inner(candidate.coef[rows], fitted[rows]) + losses.sum()

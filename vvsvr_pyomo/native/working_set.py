@@ -112,7 +112,8 @@ class _Loop:
         clock.report(
             f"{len(self.rows):,} rows in the working set, {len(prices.violators):,} violators"
         )
-        self.finished = prices.gap <= self.goal.gap / 10 and not (self.goal.rough_gap or improvable)
+        is_small = prices.gap <= max(self.goal.gap / 10, prices.noise)
+        self.finished = is_small and not (self.goal.rough_gap or improvable)
         if self.finished or len(self.rows) > most_rows:
             return False
         self._tighten(prices)
@@ -148,7 +149,8 @@ class _Loop:
         self.start = replace(self.start, distance=max(distance, tuned.LEAST_DISTANCE))
         rough_gap = min(goal.rough_gap, max(prices.gap / 10, goal.gap))
         self.goal = replace(
-            goal, rough_gap=rough_gap * (prices.worst > tuned.EXACT_BELOW_VIOLATION)
+            goal,
+            rough_gap=rough_gap * (prices.worst > max(tuned.EXACT_BELOW_VIOLATION, prices.noise)),
         )
 
     def _next_rows(self, candidate: Candidate, prices: Prices) -> Indices:

@@ -15,6 +15,7 @@ from ...kernels.gram import Gram
 from ...kernels.sketch import Sketch
 from ...problems.form import Candidate, StandardForm
 from ...problems.loss import Prox
+from ...problems.norms import row_norms
 from .. import constants as tuned
 from .anderson import Anderson
 from .inverses import precision_for, shifted_inverse
@@ -41,9 +42,10 @@ def first_rho(gram: Gram, prox: Prox, errors: Array) -> float:
 
 def _balanced_rho(gram: Gram, errors: Array, coef_norm: float, free_share: float) -> float:
     """ADMM is quickest with rho near |E| / |G|: a third of it if all support is at its bound."""
-    rho = (
-        (tuned.BOUNDED_RHO + free_share**2) * float(np.linalg.norm(errors)) / max(coef_norm, 1e-100)
-    )
+    sizes = row_norms(errors, 2)[:, 0]
+    usual = np.partition(sizes, place := int(0.8 * len(sizes)))[place]
+    size = float(np.linalg.norm(sizes.clip(max=tuned.OUTLYING * usual or np.inf)))
+    rho = (tuned.BOUNDED_RHO + free_share**2) * size / max(coef_norm, 1e-100)
     return max(rho, 1e-11 * float(gram.diagonal.sum()), 1e-100)
 
 

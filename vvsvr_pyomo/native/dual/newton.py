@@ -11,7 +11,6 @@ import math
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
@@ -122,6 +121,8 @@ class Newton:
             dF = KdV + self._balance.spread(d)
             fixed, growth = inner(V, KdV) - np.sum(self._balance.held * d), inner(dV, KdV)
             decrement = inner(residual, KdV) + float(self._balance.excess(Z) @ d)
+            if decrement < 0 and growth > tuned.NOTABLE_STEP * abs(inner(V, self.Y)):
+                raise np.linalg.LinAlgError("round-off has turned a step uphill")
             t, (Z, jacobian) = line_search(self.prox, T, sigma, dF, fixed, growth, decrement)
             V, bias, T = V + t * dV, bias + t * d, T - t * sigma * dF
             moved, left = inner(Z - center, Z - center), inner(Z - V, Z - V)
@@ -176,18 +177,22 @@ def best_iterate(
     goal: Goal,
 ) -> Candidate:
     """Run until the score reaches the target, stalls at round-off, or steps or time run out."""
-    best, least, stalled = start, math.inf, 0
-    for candidate in islice(_while_in_time(iterates), goal.max_steps):
+    best, least, stalled, last_step = start, math.inf, 0, goal.max_steps
+    before = goal.clock.iterations or 0
+    for candidate in _while_in_time(iterates):
         goal.clock.count(1)
+        step = (goal.clock.iterations or 0) - before  # with those of any inner method
         if candidate is not None:
             value = score(candidate)
             stalled = 0 if value < 0.5 * least else stalled + 1
             if value < least:
                 best, least = candidate, value
+            if least <= goal.gap:
+                last_step = min(last_step, step + tuned.STEPS_FOR_MORE_DIGITS)
             patience = 2 if least <= goal.gap else 10 if least < 1e-4 else 50
             if least <= goal.target or stalled >= patience:
                 break
         goal.clock.report(f"Newton steps on {len(start.coef):,} rows, gap {least:.1e}")
-        if goal.clock.expired:
+        if goal.clock.expired or step >= last_step:
             break
     return best

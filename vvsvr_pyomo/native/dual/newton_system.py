@@ -215,6 +215,9 @@ def _by_features(system: NewtonSystem) -> tuple[Array, Array]:
     pulled = system.R + times_hessian(np.broadcast_to(system.shift, system.R.shape))
     step, pushed = solved(summed(pulled))
     dV = pulled - pushed
-    # That difference cancels digits, and K would magnify the loss. Make it agree with the step.
-    wanted = step * np.append(np.ones(width - 1), 1 / system.tau)
-    return dV + solved(wanted - summed(dV))[1], step[:, -1]
+    # That difference cancels digits, and K would magnify the loss: refine it.
+    damping = np.append(np.ones(width - 1), 1 / system.tau)
+    for _ in range(2):
+        further, pushed = solved(summed(dV) - step * damping)
+        dV, step = dV - pushed, step + further
+    return dV, step[:, -1]

@@ -41,7 +41,7 @@ def solve_dual(form: StandardForm, start: Start, goal: Goal) -> Candidate:
             batch, finished = _run_admm(form, first, errors, goal)
             if finished:
                 return batch.sparse
-            best, warm, sigma = batch.sparse, batch.smooth, 3 / batch.rho
+            best, warm, sigma = batch.sparse, batch.smooth, 2 / batch.rho
     if form.loss.is_smooth:  # the coefficients then have only half the digits of the gap
         goal = replace(goal, target=min(goal.target, 1e-14))
     newton = Newton(form.gram, form.Y, form.prox, form.balance)
@@ -102,7 +102,8 @@ def _run_admm(
             # Early on the rate says little, so the forecast is capped by the work done so far.
             batches_left = min(math.log(gap / enough) / max(rate, 1e-9), 3 * count)
             step = newton_step_work(form, batch.sparse.coef, batch.errors, 1 / batch.rho)
-            steps = tuned.NEWTON_STEPS * (2 if gap > 0.3 else 1) / (2 if goal.rough_gap else 1)
+            is_easy = form.loss.entrywise and gap < 0.3
+            steps = tuned.NEWTON_STEPS[not is_easy] / (3 if goal.rough_gap else 1)
             if batches_left * batch_work(form) > steps * step:
                 break
     return batch, False

@@ -7,8 +7,9 @@ from scipy.linalg import svd
 
 from ...kernels.gram import FactorGram, in_memory
 from ...problems.form import Candidate, StandardForm
+from ..constants import SEMISMOOTH_STEPS
 from ..subsolver import Goal, Start
-from .least_deviations import solve_least_deviations
+from .interior_point import solve_by_interior_point
 from .least_squares import solve_least_squares
 from .regression import Regression
 
@@ -18,19 +19,33 @@ def solve_scsvr(form: StandardForm, start: Start, goal: Goal) -> Candidate:
     first = start.candidate or Candidate(
         np.zeros(form.Y.shape), np.average(form.Y, 0, form.weights)
     )
-    solve = solve_least_squares if form.loss.is_smooth else solve_least_deviations
     all_centers = not form.penalty.selects_rows and form.allowed is None
     gram = in_memory(form.gram) if all_centers else form.gram
     if all_centers and isinstance(gram, FactorGram) and gram.L.size:
         # The optimum lies in the range of K, so its eigenvectors are a basis.
         basis, singular, _ = svd(gram.L, full_matrices=False)
         regression = Regression(form, (basis * singular**2).T, np.diag(singular**2))
-        found = solve(regression, replace(first, coef=basis.T @ first.coef), goal)
+        found = _solve(regression, replace(first, coef=basis.T @ first.coef), goal)
         return replace(found, coef=basis @ found.coef)
     centers = form.centers
     columns = gram.rows(centers)
     regression = Regression(form, columns, columns[:, centers])
-    found = solve(regression, replace(first, coef=first.coef[centers]), goal)
+    found = _solve(regression, replace(first, coef=first.coef[centers]), goal)
     coef = np.zeros(form.Y.shape)
     coef[centers] = found.coef
     return replace(found, coef=coef)
+
+
+def _solve(regression: Regression, start: Candidate, goal: Goal) -> Candidate:
+    """Semismooth steps start warm and are mostly few. The others are always about thirty."""
+    form = regression.form
+    if not form.loss.is_smooth:
+        return solve_by_interior_point(regression, start, goal)
+    if form.n_outputs > 1:
+        return solve_least_squares(regression, start, goal)
+    steps = min(goal.max_steps, SEMISMOOTH_STEPS)
+    found = solve_least_squares(regression, start, replace(goal, max_steps=steps))
+    if regression.gap(found) <= max(goal.gap, goal.rough_gap) or goal.clock.expired:
+        return found
+    interior = replace(solve_by_interior_point(regression, found, goal), multipliers=None)
+    return min(found, interior, key=regression.gap)
