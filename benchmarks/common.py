@@ -1,11 +1,17 @@
 """Timing, data and table printing for the benchmarks."""
 
+import argparse
 import gc
 import math
 import time
 from pathlib import Path
 
 import numpy as np
+
+import vvsvr_pyomo as vv
+from vvsvr_pyomo.datasets import hwang
+
+HWANG = {"gamma": 8, "C": 100, "epsilon": 0.3484975}
 
 # Public data sets, each a CSV file with a header and its targets last: how many those are.
 TARGETS = {
@@ -67,3 +73,34 @@ def header(title, *columns):
 def row(*cells):
     texts = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells)
     print("|", " | ".join(texts), "|", flush=True)
+
+
+def joint(X, Y, gamma, C, epsilon, p=2, solver=None):
+    radius = equal_volume(epsilon, Y.shape[1], p)
+    return certified(vv.VVSVRProblem(X, Y, p=p, C=C, epsilon=radius, kernel=vv.RBF(gamma)), solver)
+
+
+def certified(problem, solver=None):
+    result = vv.fit(problem, solver, progress=False)
+    assert result.status == "optimal", result
+    return result
+
+
+def run_sections(description, sections):
+    """The command line of a script whose sections each take the folder of data sets."""
+    by_name = {section.__name__: section for section in sections}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(by_name)} (default: all)")
+    parser.add_argument("--data", help=f"a folder with any of {', '.join(TARGETS)}, as .csv")
+    arguments = parser.parse_args()
+    joint(*hwang(100), **HWANG)  # so that no timing includes the imports
+    for section in [by_name[name] for name in arguments.sections] or sections:
+        section(arguments.data)
+
+
+def waves(rows, inputs=8, outputs=3):
+    """Noisy data of full rank, on which nearly every row is a support vector."""
+    random = np.random.default_rng(rows)
+    X = random.normal(size=(rows, inputs))
+    Y = np.sin(X @ random.normal(size=(inputs, outputs)) / math.sqrt(inputs))
+    return X, Y + random.normal(0, 0.2, Y.shape)

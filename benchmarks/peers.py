@@ -3,7 +3,6 @@
 python benchmarks/peers.py [--data FOLDER] [SECTION ...]
 """
 
-import argparse
 import math
 import subprocess
 import sys
@@ -16,7 +15,18 @@ import cvxpy as cp
 import joblib
 import numpy as np
 import pyomo.environ as pyo
-from common import TARGETS, equal_volume, header, load, row, standardized, timed
+from common import (
+    HWANG,
+    TARGETS,
+    certified,
+    header,
+    joint,
+    load,
+    row,
+    run_sections,
+    standardized,
+    timed,
+)
 from scipy.linalg import lapack, solve_triangular
 from sklearn.linear_model import LassoLars
 from sklearn.metrics import r2_score
@@ -27,24 +37,10 @@ from sklearn.svm import SVR
 import vvsvr_pyomo as vv
 from vvsvr_pyomo.datasets import hwang
 
-HWANG = {"gamma": 8, "C": 100, "epsilon": 0.3484975}
-REAL_SETS = ("enb", "wq", "oes10", "sarcos_test", "scm20d")
-
 
 def libsvm(X, Y, **parameters):
     with joblib.parallel_config(backend="threading"):
         return MultiOutputRegressor(SVR(**parameters), n_jobs=2).fit(X, Y)
-
-
-def joint(X, Y, gamma, C, epsilon, p=2, solver=None):
-    radius = equal_volume(epsilon, Y.shape[1], p)
-    return certified(vv.VVSVRProblem(X, Y, p=p, C=C, epsilon=radius, kernel=vv.RBF(gamma)), solver)
-
-
-def certified(problem, solver=None):
-    result = vv.fit(problem, solver, progress=False)
-    assert result.status == "optimal", result
-    return result
 
 
 def real_set(folder, name, C=10):
@@ -53,48 +49,6 @@ def real_set(folder, name, C=10):
             name,
             *map(standardized, data),
             {"gamma": 1 / data[0].shape[1], "C": C, "epsilon": 0.1},
-        )
-
-
-def built_in(folder):
-    header(
-        "The built-in solver and LIBSVM",
-        "data",
-        "support",
-        "LIBSVM, s",
-        "p = 2, s",
-        "times as fast",
-        "p = 1",
-        "p = inf",
-        "p = 3",
-    )
-    cases = [(f"Hwang, {rows:,} rows", *hwang(rows), HWANG) for rows in (2000, 13_600, 100_000)]
-    cases += [(f"noisy Hwang, {rows:,} rows", *hwang(rows, 0.25), HWANG) for rows in (2000, 20_000)]
-    cases += [case for name in REAL_SETS for case in real_set(folder, name)]
-    for name, X, Y, parameters in cases:
-        jobs = [partial(joint, X, Y, p=p, **parameters) for p in (2, 1, math.inf, 3)]
-        (theirs, ours, *others), answers = timed(partial(libsvm, X, Y, **parameters), *jobs)
-        row(
-            name,
-            len(answers[1].support),
-            theirs,
-            ours,
-            theirs / ours,
-            *(f"{other / ours:.1f}" for other in others),
-        )
-
-
-def other_settings(folder):
-    costs = (0.1, 1, 100, 1e4)
-    header("Times as fast as LIBSVM, by C", "data", *(f"{C:g}" for C in costs))
-    cases = [("Hwang, 5,000 rows", *hwang(5000, seed=7), HWANG)]
-    cases += [case for name in ("slump", "jura", "oes10", "enb") for case in real_set(folder, name)]
-    for name, X, Y, parameters in cases:
-        pairs = (
-            [partial(fit, X, Y, **parameters | {"C": C}) for fit in (libsvm, joint)] for C in costs
-        )
-        row(
-            name, *(theirs / ours for theirs, ours in (timed(*pair, budget=1)[0] for pair in pairs))
         )
 
 
@@ -333,8 +287,6 @@ def budget(folder):
 
 
 SECTIONS = (
-    built_in,
-    other_settings,
     scsvr,
     prediction,
     working_set,
@@ -348,11 +300,4 @@ SECTIONS = (
 )
 
 if __name__ == "__main__":
-    by_name = {section.__name__: section for section in SECTIONS}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(by_name)} (default: all)")
-    parser.add_argument("--data", help=f"a folder with any of {', '.join(TARGETS)}, as .csv")
-    arguments = parser.parse_args()
-    joint(*hwang(100), **HWANG)  # so that no timing includes the imports
-    for section in [by_name[name] for name in arguments.sections] or SECTIONS:
-        section(arguments.data)
+    run_sections(__doc__, SECTIONS)

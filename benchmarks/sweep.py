@@ -14,7 +14,7 @@ import highspy
 import numpy as np
 import pandas as pd
 import pyomo.environ as pyo
-from common import header, row, timed
+from common import header, row, timed, waves
 
 import vvsvr_pyomo as vv
 from vvsvr_pyomo.datasets import hwang
@@ -22,14 +22,6 @@ from vvsvr_pyomo.estimators import SCSVR, VVSVR
 
 SCRATCH = tempfile.TemporaryDirectory()
 FOLDER = Path(SCRATCH.name)
-
-
-def waves(rows, inputs=8, outputs=3):
-    """Noisy data of full rank, on which nearly every row is a support vector."""
-    random = np.random.default_rng(rows)
-    X = random.normal(size=(rows, inputs))
-    Y = np.sin(X @ random.normal(size=(inputs, outputs)) / math.sqrt(inputs))
-    return X, Y + random.normal(0, 0.2, Y.shape)
 
 
 def smooth(rows, kind=vv.VVSVRProblem, outputs=5, **changes):

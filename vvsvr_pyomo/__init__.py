@@ -7,13 +7,17 @@ result = fit(problem)                       # the same optimum, without building
 
 import os
 import sys
+from importlib import import_module
 
 import lazy_loader
 
-from . import plugin  # noqa: F401  (it registers the solvers with Pyomo)
+from ._util.imports import when_imported
 
 # The public names are in __init__.pyi. Each loads on first use: Pyomo with SciPy takes a second.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+# The solvers are registered with Pyomo as soon as anything loads it. A built-in fit never does.
+when_imported("pyomo.opt", lambda: import_module(".plugin", __name__))
 
 
 def _restart_highs() -> None:

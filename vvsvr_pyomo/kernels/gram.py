@@ -45,6 +45,10 @@ class Gram(ABC):
     def times(self, V: Array) -> Array:
         """K V."""
 
+    def times_on(self, rows: Indices, V: Array) -> Array:
+        """(K V)[rows]."""
+        return self.times(V)[rows]
+
     def rough_times(self, V: Array) -> Array:
         """K V, where single precision is enough."""
         return self.times(V)
@@ -112,6 +116,10 @@ class KernelGram(Gram):
 
     def times(self, V: Array) -> Array:
         return self._product(self.kernel.against, V, np.float64)
+
+    def times_on(self, rows: Indices, V: Array) -> Array:
+        used = nonzero_rows(V)
+        return self.kernel.expand(self.points[rows], self.points[used], self.scale * V[used])
 
     def rough_times(self, V: Array) -> Array:
         is_in_range = 1e-20 < self.diagonal.max() / self.scale < 1e20

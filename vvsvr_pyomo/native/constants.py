@@ -1,7 +1,7 @@
 """The built-in solver's tuned numbers. They change its speed, never what it certifies."""
 
 # The working set
-FIRST_ROWS = 32
+FIRST_ROWS = 40
 FIRST_DISTANCE, LEAST_DISTANCE = 0.3, 1e-4  # from the KKT conditions, in units of the error
 FIRST_ROUGH_GAP, FIRST_ROUGH_GAP_SCSVR = 0.05, 0.5
 EXACT_BELOW_VIOLATION = 0.003  # rounds are solved roughly until no row violates by more
@@ -9,6 +9,8 @@ MAX_DROPS = 3  # a row leaves at most this often, so the loop cannot cycle
 MAX_ROUNDS = 100  # in which a subsolver may ask for the same rows again
 MAX_CACHED_ROWS = 2048  # SCSVR prices with all of K, which up to 32 MB is kept between rounds
 SHORTLIST, MAX_SHORTLISTS = 3000, 8  # a large problem is solved on this many rows at a time
+SHORTLISTS_FROM = 30_000
+FIRST_LIST_VIOLATION = 0.03  # below this, SCSVR draws its list of candidates from all rows
 NOISY_MISFIT = 0.55  # a misfit that keeps more than this share over a round is taken for noise
 ABSORBED_SHARE = 0.4  # and so is this share of the new rows becoming support vectors
 PROBE_ROWS = 64  # a sample that says whether data are noisy
@@ -17,18 +19,18 @@ OUTSIDE_SHARE, NOISY_ERROR = 0.3, 0.05  # they are if so many miss the tube, and
 GROWTH, NOISY_GROWTH = 0.6, 1.5  # new rows per support vector in a round
 
 # Choosing new rows: the fewest in a round, and how many candidates are weighed for each
-NEW_ROWS_IF_QUICK, NEW_ROWS_IF_SLOW = (45, 3), (30, 20)
+NEW_ROWS_IF_QUICK, NEW_ROWS_IF_SLOW = (32, 3), (30, 20)
 MAX_WEIGHED_ROWS, MAX_POOL = 200, 1000  # more new rows than the first are not weighed
 NEAR_SHARE, NEAREST, FARTHEST = 0.2, 2e-4, 0.02  # rows this far inside the tube are kept
-LEAST_SCORE = 0.003  # of the worst violator's
+LEAST_SCORE = 0.01  # of the worst violator's
 
 # Choosing a method, by counts of floating-point operations
 CALL = 1e5  # a call into NumPy
 PROX_WORK, GENERAL_PROX_WORK = 800, 20_000  # per entry: in closed form, and for any p
 ADMM_CALLS, NEWTON_CALLS = 15, 150  # in a step
 NEWTON_STEPS = 7, 22  # about this many finish from ADMM: near the end with one output, and else
-WARM_STEPS = 7  # and from the optimum of a problem that is much the same
-ADMM_LEAST_ROWS = 48
+WARM_STEPS, WARM_BATCHES = 7, 16  # Newton and ADMM, from the optimum of a like problem
+ADMM_LEAST_ROWS = 60
 DENSE_ROWS = 7000  # up to here K is held whole
 
 # Sketches. Their errors are in units of ADMM's rho.
@@ -40,7 +42,11 @@ GUESS_RESIDUAL, MAX_GUESS_BATCHES = 3e-3, 15
 
 # Holding settled rows
 HOLDING_LEAST_ROWS, MOST_IN_DOUBT = 700, 0.7
-NEAR_PER_FREE, NEAR_PER_WRONG, FIRST_NEAR, LEAST_NEAR, MAX_NEW_DOUBTS = 0.15, 1, 0.5, 60, 2500
+NEAR_PER_FREE, NEAR_PER_WRONG, LEAST_NEAR, MAX_NEW_DOUBTS = 0.15, 1, 60, 2500
+FIRST_NEAR = 0.5, 1.0  # more per free row in the first round: after a guess, and an earlier fit
+MUCH_SUPPORT = 200
+SCOUTING_GAP = 1e-5
+WARM_DISTANCE = 0.03  # of a start from an earlier fit
 FIRST_HELD_GAP, EXACT_BELOW_GAP = 1e-3, 1e-4
 
 # ADMM
@@ -66,9 +72,10 @@ POLISH_STEPS, POLISH_DISTANCE = 40, 1e-3
 
 # SCSVR goes on by an interior-point method after this many steps
 SEMISMOOTH_STEPS = 50
+MAX_ACTIVE_SET = 200  # centers, up to which an active-set method mends a lasso
 
 # The bias that minimises the loss
-BIAS_GAP, COARSE_BIAS_GAP, COARSE_BIAS_ROWS = 1e-10, 1e-6, 49
+BIAS_GAP, COARSE_BIAS_GAP, COARSE_BIAS_ROWS = 1e-10, 1e-6, 61
 
 # Greedy centers
 MAX_CANDIDATES, MAX_GREEDY_ROWS = 1500, 8000

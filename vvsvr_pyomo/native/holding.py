@@ -31,7 +31,7 @@ def solve_by_holding(form: StandardForm, start: Start, goal: Goal) -> Candidate:
     try:
         fitted = form.gram.times(candidate.coef)
         errors = form.errors(fitted, candidate.bias) if start.errors is None else start.errors
-        doubts, gap, solved_to = _Doubts(form), math.inf, tuned.FIRST_HELD_GAP
+        doubts, gap, solved_to = _Doubts(form, start.distance < 1), math.inf, tuned.FIRST_HELD_GAP
         objective = _objective(form, candidate, errors)
         for _ in range(tuned.MAX_ROUNDS):
             rows = doubts.next_rows(candidate.coef, errors)
@@ -40,7 +40,7 @@ def solve_by_holding(form: StandardForm, start: Start, goal: Goal) -> Candidate:
             goal.clock.report(f"{len(rows):,} rows in doubt, gap {gap:.1e}")
             solved_to = min(solved_to, gap / 10) * (gap > tuned.EXACT_BELOW_GAP)
             part = _with_others_held(form, rows, candidate.coef, fitted, objective)
-            warm = Start(candidate.on_rows(rows), errors=errors[rows])
+            warm = Start(candidate.on_rows(rows), start.distance, errors=errors[rows])
             found = solve_dual(part, warm, replace(goal, gap=max(solved_to, goal.gap / 2)))
             coef = candidate.coef.copy()
             coef[rows] = found.coef
@@ -69,8 +69,8 @@ def _guess(form: StandardForm, goal: Goal) -> Start:
 class _Doubts:
     """Chooses each round's rows: those that are free, wrong, or close to another state."""
 
-    def __init__(self, form: StandardForm) -> None:
-        self._form = form
+    def __init__(self, form: StandardForm, is_warm: bool) -> None:
+        self._form, self._first_near = form, tuned.FIRST_NEAR[is_warm]
         self._in_doubt: Mask = np.zeros(form.n_rows, bool)
         self._drops = np.zeros(form.n_rows, np.int8)
 
@@ -83,7 +83,7 @@ class _Doubts:
         wrong = int(np.count_nonzero(room < 0)) - free
         near = tuned.NEAR_PER_FREE * free + tuned.NEAR_PER_WRONG * wrong + tuned.LEAST_NEAR
         if not self._in_doubt.any():
-            near += tuned.FIRST_NEAR * free
+            near += self._first_near * free
         count = free + int(min(wrong + near, max(free, tuned.MAX_NEW_DOUBTS)))
         order, total = np.argsort(room), form.balance.excess(G)
         # The rows in doubt must be able to balance all others, with something to spare.

@@ -7,13 +7,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._util.arrays import Indices
-from .._util.clock import OutOfTimeError
+from .._util.clock import Clock, OutOfTimeError
 from ..problems.certificate import certify
 from ..problems.form import Candidate, Normalisation, StandardForm
 from ..problems.penalty import L1Penalty
 from .bias import zero_solution
 from .checking import CheckedPoint, checked
+from .constants import FIRST_ROWS, SCOUTING_GAP, WARM_DISTANCE
 from .scsvr.greedy import greedy_centers
+from .solver import BuiltIn
 from .subsolver import Answer, Goal, Start, Subsolver
 from .working_set import solve_by_working_set
 
@@ -60,7 +62,11 @@ def _solve(
     units = Normalisation.of(form)
     first = start.candidate and units.apply(start.candidate)
     errors = None if start.errors is None else start.errors / units.y_unit
-    form, allowed, start = units.form(form), None, Start(first, errors=errors)
+    form, allowed, start = (
+        units.form(form),
+        None,
+        Start(first, WARM_DISTANCE if first else 1, errors=errors),
+    )
     answer = Answer(first or Candidate(np.zeros(form.Y.shape), np.zeros(form.n_outputs)))
     with suppress(OutOfTimeError), goal.clock.enforced():
         if max_support is not None:
@@ -68,6 +74,16 @@ def _solve(
             penalty = form.penalty if form.D else L1Penalty(1e-9)
             allowed = greedy_centers(form, max_support)
             form, start = replace(form, allowed=allowed, penalty=penalty), Start()
+        if not (subsolver.quick or start.candidate):
+            start = _scouted(form, goal)
         if allowed is None or not goal.clock.expired:
             answer = solve_by_working_set(form, subsolver, goal, start)
     return answer.mapped(units.undo), allowed
+
+
+def _scouted(form: StandardForm, goal: Goal) -> Start:
+    """Rough steps of the built-in solver find the rows, so that one model mostly suffices."""
+    if form.n_rows <= 1.5 * FIRST_ROWS:
+        return Start()
+    rough = Goal(SCOUTING_GAP, SCOUTING_GAP, Clock(goal.clock.remaining / 2))
+    return Start(solve_by_working_set(form, BuiltIn(), rough, Start()).candidate)

@@ -46,9 +46,13 @@ class Prices:
     noise: float = 0.0  # the violation that the solve has left inside it, where that is known
 
     @classmethod
-    def of(cls, form: StandardForm, candidate: Candidate, rows: Indices) -> "Prices":
+    def of(
+        cls, form: StandardForm, candidate: Candidate, rows: Indices, among: Indices | None = None
+    ) -> "Prices":
         fitted = form.gram.times(candidate.coef)
-        by_entry, directions = reduced_costs(form, candidate, form.errors(fitted, candidate.bias))
+        by_entry, directions = reduced_costs(
+            form, candidate, form.errors(fitted, candidate.bias), among
+        )
         by_row = row_maxima(by_entry)
         outside = np.ones(form.n_rows, bool)
         outside[rows] = False

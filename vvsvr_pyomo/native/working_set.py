@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._util.arrays import Indices, evenly_spaced
+from .._util.arrays import Indices, evenly_spaced, nonzero_rows
 from ..errors import TimeLimitError, TooLargeError
-from ..kernels.gram import DenseGram, low_rank, thin_rank
+from ..kernels.gram import DenseGram, KernelGram, low_rank, thin_rank
 from ..problems.form import Candidate, StandardForm
 from . import constants as tuned
 from .constants import SHORTLIST
@@ -24,12 +24,8 @@ def solve_by_working_set(
     if by_penalty and form.allowed is None:
         form = _with_cached_kernel(form)
     every_row_is_support = not by_penalty and (form.D > 0 or form.loss.epsilon == 0)
-    if _holds_rows(form, subsolver) and (
-        every_row_is_support
-        or first is not None
-        or form.n_rows < tuned.LEAST_PROBED_ROWS
-        or (form.n_rows < tuned.MOST_PROBED_ROWS and looks_noisy(form))
-    ):
+    if _holds_rows(form, subsolver) and (every_row_is_support or _has_much_support(form, first)):
+        _check_fits(form, subsolver, form.n_rows)
         return Answer(solve_by_holding(form, start, goal))
     if subsolver.quick:
         first_gap = tuned.FIRST_ROUGH_GAP_SCSVR if by_penalty else tuned.FIRST_ROUGH_GAP
@@ -38,16 +34,26 @@ def solve_by_working_set(
     if every_row_is_support or form.allowed is not None or form.n_rows <= 1.5 * tuned.FIRST_ROWS:
         return _Loop(form, subsolver, goal, np.arange(form.n_rows), start).run()
     if first is not None:
-        prices = Prices.of(form, first, np.zeros(0, np.intp))
-        rows = np.flatnonzero(first.coef.any(axis=1) | (prices.reduced_cost > -0.2))
-        return _Loop(form, subsolver, goal, np.union1d(rows, first_rows(form)), start).run()
-    if by_penalty or form.limits or form.n_rows < 10 * SHORTLIST or not subsolver.quick:
+        prices = Prices.of(form, first, used := nonzero_rows(first.coef))
+        rows = np.union1d(used, prices.new_rows(*tuned.NEW_ROWS_IF_QUICK))
+        start = Start(first, float(np.clip(prices.worst, tuned.WARM_DISTANCE, start.distance)))
+        return _Loop(form, subsolver, goal, rows if len(used) else first_rows(form), start).run()
+    if by_penalty or form.limits or form.n_rows < tuned.SHORTLISTS_FROM or not subsolver.quick:
         return _Loop(form, subsolver, goal, first_rows(form), start).run()
     return _by_shortlists(form, subsolver, goal, start)
 
 
 def _holds_rows(form: StandardForm, subsolver: Subsolver) -> bool:
     return subsolver.quick and not form.D and form.allowed is None
+
+
+def _has_much_support(form: StandardForm, first: Candidate | None) -> bool:
+    """Few rows count as much. Of very many, the first rounds of a working set will tell."""
+    if form.n_samples < tuned.LEAST_PROBED_ROWS:
+        return True
+    if first is not None:
+        return len(nonzero_rows(first.coef)) > min(form.n_rows / 4, tuned.MUCH_SUPPORT)
+    return form.n_rows < tuned.MOST_PROBED_ROWS and looks_noisy(form)
 
 
 def _by_shortlists(form: StandardForm, subsolver: Subsolver, goal: Goal, start: Start) -> Answer:
@@ -81,9 +87,14 @@ class _Loop:
         self.form, self.subsolver, self.goal = form, subsolver, goal
         self._limits = np.arange(form.n_samples, form.n_rows)  # they are in every working set
         self.rows, self.start, self.finished = np.union1d(rows, self._limits), start, False
-        self._answer = Answer(start.candidate) if start.candidate else None
+        is_own = subsolver.quick or form.limits  # else the start is not that solver's answer
+        self._answer = Answer(start.candidate) if start.candidate and is_own else None
         self._drops, self._rounds = np.zeros(form.n_rows, np.int8), 0
         self._misfit, self._support, self._added = math.inf, 0, len(rows)
+        self._listed, self._relist_below = None, tuned.FIRST_LIST_VIOLATION
+        is_dear = isinstance(form.gram, KernelGram) and form.n_rows > 3 * SHORTLIST
+        if form.penalty.selects_rows and is_dear:
+            self._listed = np.union1d(rows, evenly_spaced(form.n_rows, SHORTLIST))
 
     def run(self, most_rows: float = math.inf) -> Answer:
         """To the optimum, unless time runs out or the working set would outgrow `most_rows`."""
@@ -108,7 +119,7 @@ class _Loop:
         )
         if whole or clock.expired:
             return improvable and not clock.expired
-        prices = Prices.of(form, candidate, self.rows)
+        prices = self._prices(candidate)
         clock.report(
             f"{len(self.rows):,} rows in the working set, {len(prices.violators):,} violators"
         )
@@ -127,9 +138,24 @@ class _Loop:
         self.rows = rows
         return True
 
+    def _prices(self, candidate: Candidate) -> Prices:
+        """A penalty's prices need a pass over K, so it waits until the listed rows are settled."""
+        prices = Prices.of(self.form, candidate, self.rows, self._listed)
+        if self._listed is None:
+            return prices
+        is_settled = prices.gap <= max(self._relist_below, prices.noise)
+        if is_settled or len(self.rows) > SHORTLIST / 2:
+            prices, self._relist_below = (
+                Prices.of(self.form, candidate, self.rows),
+                self.goal.gap / 10,
+            )
+            best = np.argpartition(-prices.reduced_cost, SHORTLIST)[:SHORTLIST]
+            self._listed = np.union1d(self.rows, best)
+        return prices
+
     def _solve(self) -> Answer:
         form, rows, last = self.form, self.rows, self.start.candidate
-        self._check_fits(min(len(rows), len(form.centers)))
+        _check_fits(form, self.subsolver, min(len(rows), len(form.centers)))
         start = replace(self.start, candidate=last and form.narrow(last, rows))
         answer = self.subsolver.solve(form.restricted(rows), start, self.goal)
         building = answer.build_seconds + (self._answer.build_seconds if self._answer else 0)
@@ -165,10 +191,13 @@ class _Loop:
         noisy = stays > tuned.NOISY_MISFIT and absorbed and violators > size / 20
         mostly_noise = noisy and violators > size / 8 and len(rows) > min(size / 16, 300)
         nearly_all = by_tube and len(rows) > size / 4 and len(rows) + violators > 0.8 * size
-        if (mostly_noise or nearly_all) and self.subsolver.takes(form, size):
+        # The built-in solver's memory grows with all rows, so it can refuse them at once.
+        holds = _holds_rows(form, self.subsolver)
+        if (mostly_noise or nearly_all) and (holds or self.subsolver.takes(form, size)):
+            _check_fits(form, self.subsolver, size)
             return np.arange(size)
         if stays > 0.75 and support > 2000:
-            self._check_fits(violators // 2)
+            _check_fits(form, self.subsolver, violators // 2)
 
         reduced_costs = prices.reduced_cost[rows]
         kept = used | (reduced_costs > prices.threshold) | (self._drops[rows] >= tuned.MAX_DROPS)
@@ -181,12 +210,13 @@ class _Loop:
         self._misfit, self._support, self._added = prices.misfit, support, len(new)
         return np.union1d(rows[kept], new)
 
-    def _check_fits(self, rows: int) -> None:
-        if not self.subsolver.takes(self.form, rows):
-            raise TooLargeError(
-                f"this fit has about {rows:,} support vectors or more, too many to hold in memory. "
-                + self.subsolver.remedy
-            )
+
+def _check_fits(form: StandardForm, subsolver: Subsolver, rows: int) -> None:
+    if not subsolver.takes(form, rows):
+        raise TooLargeError(
+            f"this fit has about {rows:,} support vectors or more, too many to hold in memory. "
+            + subsolver.remedy
+        )
 
 
 def _with_cached_kernel(form: StandardForm) -> StandardForm:

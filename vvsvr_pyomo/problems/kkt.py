@@ -14,11 +14,14 @@ from .norms import row_norms
 NEAR = 1e-2
 
 
-def reduced_costs(form: StandardForm, candidate: Candidate, errors: Array) -> tuple[Array, Array]:
+def reduced_costs(
+    form: StandardForm, candidate: Candidate, errors: Array, among: Indices | None = None
+) -> tuple[Array, Array]:
     """What each row's coefficient would gain on leaving zero, and in which direction.
 
     The reduced cost is relative to what holds the coefficient there (epsilon or D): it is negative
-    where the coefficient must be zero, and at least zero on the support.
+    where the coefficient must be zero, and at least zero on the support. With a penalty it needs a
+    pass over K, unless only the rows `among` are wanted.
     """
     if not form.D:
         costs, limits = form.loss.norm(errors) / max(form.loss.epsilon, 1e-100) - 1, form.limits
@@ -27,7 +30,12 @@ def reduced_costs(form: StandardForm, candidate: Candidate, errors: Array) -> tu
             cells = limits.cells(form.n_outputs) if costs.shape[1] > 1 else np.ones(own.shape, bool)
             costs[form.n_samples :] = np.where(cells, own, -1)
         return costs, errors
-    pull = form.gram.times(dual_point(form, candidate, errors) - 2 * candidate.coef)
+    load = dual_point(form, candidate, errors) - 2 * candidate.coef
+    if among is None:
+        pull = form.gram.times(load)
+    else:
+        pull = np.zeros(errors.shape)
+        pull[among] = form.gram.times_on(among, load)
     return row_norms(pull, 2) / form.D - 1, pull
 
 

@@ -39,4 +39,4 @@ def conjugate_exponent(p: float) -> float:
 
 def inner(A: Array, B: Array) -> float:
     """tr(A' B)."""
-    return float(np.vdot(A, B))
+    return float(np.vdot(A.T, B.T) if A.flags.f_contiguous else np.vdot(A, B))

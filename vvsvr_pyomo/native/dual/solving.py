@@ -16,7 +16,7 @@ from ..subsolver import Goal, Start
 from .admm import Batch, admm_batches, rho_at
 from .guessing import guessed, sketch_for
 from .newton import Newton, best_iterate
-from .work import batch_work, can_hold, inverse_work, newton_step_work
+from .work import admm_work, batch_work, can_hold, newton_step_work
 
 
 def solve_dual(form: StandardForm, start: Start, goal: Goal) -> Candidate:
@@ -34,10 +34,11 @@ def solve_dual(form: StandardForm, start: Start, goal: Goal) -> Candidate:
         errors, is_warm = start.errors, first.coef.any()
         if errors is None:
             errors = form.errors(form.gram.times(first.coef) if is_warm else first.coef, first.bias)
+        steps = tuned.WARM_STEPS / (3 if goal.rough_gap else 1)
         is_near = is_warm and start.errors is None
-        if not is_near or tuned.WARM_STEPS * newton_step_work(
-            form, first.coef, errors, sigma
-        ) > 3 * batch_work(form) + inverse_work(form):
+        if not is_near or steps * newton_step_work(form, first.coef, errors, sigma) > admm_work(
+            form
+        ):
             batch, finished = _run_admm(form, first, errors, goal)
             if finished:
                 return batch.sparse

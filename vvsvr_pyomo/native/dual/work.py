@@ -30,9 +30,11 @@ def batch_work(form: StandardForm) -> float:
     return (tuned.STEPS_PER_BATCH + 3) * step
 
 
-def inverse_work(form: StandardForm) -> float:
+def admm_work(form: StandardForm) -> float:
+    """From a warm start to the end, with its inverse."""
     size = form.n_rows
-    return 0 if isinstance(form.gram, FactorGram) else size**2 * (size + 600)
+    inverse = 0 if isinstance(form.gram, FactorGram) else size**2 * (size + 600)
+    return inverse + tuned.WARM_BATCHES * batch_work(form)
 
 
 def _product_work(form: StandardForm) -> float:

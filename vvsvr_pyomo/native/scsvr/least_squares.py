@@ -10,13 +10,15 @@ from dataclasses import replace
 import numpy as np
 
 from ..._util.arrays import Array
+from ...kernels.gram import DenseGram, pivoted_cholesky
 from ...problems.form import Candidate
 from ...problems.loss import Prox
 from ...problems.norms import inner, row_norms
+from ..constants import MAX_ACTIVE_SET
 from ..dual.newton import best_iterate, line_search
 from ..linalg import add_to_diagonal, cholesky, cholesky_solve, gram_product
 from ..subsolver import Goal
-from .lasso import lasso
+from .lasso import exact_lasso, lasso
 from .regression import Regression
 
 
@@ -54,7 +56,15 @@ def _model_minimum(
     imbalance = Z.sum(axis=0)
     descent = (columns @ Z - np.outer(mean, imbalance)) / 2 - regression.K @ B
     if form.penalty.selects_rows:
-        target = lasso(Q, Q @ B + descent, form.D / 2, B, goal)
+        target, violation = lasso(Q, Q @ B + descent, form.D / 2, B, goal)
+        if violation > goal.gap and form.n_outputs == 1 and len(B) <= MAX_ACTIVE_SET:
+            # Q has squared the condition, and lost the digits that choose the support.
+            root = pivoted_cholesky(DenseGram(regression.K), len(B), give_up=False)[0]
+            design = np.vstack([centred.T, root.T])
+            aims = centred.T @ B + Z[rows] / np.sqrt(2 * curvature[rows, None])
+            target = exact_lasso(
+                design, np.append(aims, np.zeros(root.shape[1])), form.D / 2, target
+            )
     else:
         factor = cholesky(add_to_diagonal(Q, form.D + 1e-15 * Q.trace()))
         target = B + cholesky_solve(factor, descent - form.D * B)

@@ -32,8 +32,9 @@ TUBE, LEAST_TUBE = 1 / 3, 1e-4
 BOUND = 1.0
 # D drops the centers whose pull is below this share of what noise alone exerts.
 PULL_SHARE = 0.1
-# Shape constraints do part of the smoothing, so C is raised by this factor.
-WITH_SHAPE = 3
+# Shape constraints do part of the smoothing, so C is raised by this factor. Their rows lose
+# digits, so on exact data it is lowered until the free fit's round-off has this share.
+WITH_SHAPE, SHAPE_ROUND_OFF = 3, 2e-9
 
 
 @within_memory()
@@ -64,7 +65,8 @@ def tune(problem: AnyProblem, *, keep: Collection[str] = ()) -> AnyProblem:
                 break
             sample = sample.on_rows(np.flatnonzero(~outliers))
     chosen = _parameters(sample, ridge, problem.form.weights.mean())
-    chosen["C"] *= WITH_SHAPE if problem.constraints else 1
+    if problem.constraints:
+        chosen["C"] *= min(WITH_SHAPE, SHAPE_ROUND_OFF / (ridge.round_off + 1e-300))
     return problem.replace(**changes, **{k: v for k, v in chosen.items() if k not in keep})
 
 

@@ -31,6 +31,7 @@ class Ridge:
     errors: Array
     coef: Array
     kernel_size: float
+    round_off: float  # its share of the objective
 
 
 def best_ridge(gram: Gram, form: StandardForm) -> Ridge:
@@ -52,7 +53,9 @@ def best_ridge(gram: Gram, form: StandardForm) -> Ridge:
         coef = solved[:, 1:] - ones * summed[:, 1:] / summed[0, 0]
         errors = coef / (diagonal[:, None] - ones**2 / summed[0, 0])
         round_off = ROUND_OFF * size * (np.abs(coef).sum(axis=0) ** 2).sum()
-        if round_off <= ROUND_OFF_SHARE * np.vdot(coef, Y) or ridge == ridges[-1]:
+        round_off /= abs(np.vdot(coef, Y)) + 1e-300
+        if round_off <= ROUND_OFF_SHARE or ridge == ridges[-1]:
             margin = WARINESS * math.log1p(size / ridge) / math.sqrt(len(K))
-            fits.append(Ridge(float((errors**2).mean()) * (1 + margin), ridge, errors, coef, size))
+            score = float((errors**2).mean()) * (1 + margin)
+            fits.append(Ridge(score, ridge, errors, coef, size, round_off))
     return min(fits, key=lambda fit: fit.score)

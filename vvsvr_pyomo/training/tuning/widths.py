@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy.optimize import minimize
 
 from ..._util.arrays import Array
 from ...kernels import RBF
@@ -72,6 +71,8 @@ def _best_multiple(
 
 def _likeliest_widths(points: Array, form: StandardForm) -> Array:
     """Those of the Gaussian process, shared by the outputs, under which the data are likeliest."""
+    from scipy.optimize import minimize  # a quarter of a second, which only tuning should cost
+
     width, Y = points.shape[1], form.Y[:, np.ptp(form.Y, axis=0) > 0]
     Y, weights = Y - Y.mean(axis=0), form.weights / form.weights.mean()
     bounds = [(LEAST_LOG_WIDTH, MOST_LOG_WIDTH)] * width + [(math.log(LEAST_NOISE), 5.0)]
