@@ -5,11 +5,12 @@ FIRST_ROWS = 40
 FIRST_DISTANCE, LEAST_DISTANCE = 0.3, 1e-4  # from the KKT conditions, in units of the error
 FIRST_ROUGH_GAP, FIRST_ROUGH_GAP_SCSVR = 0.05, 0.5
 EXACT_BELOW_VIOLATION = 0.003  # rounds are solved roughly until no row violates by more
+SCOUTING_GAP = 1e-5  # to which the built-in solver finds the first rows for another
 MAX_DROPS = 3  # a row leaves at most this often, so the loop cannot cycle
 MAX_ROUNDS = 100  # in which a subsolver may ask for the same rows again
 MAX_CACHED_ROWS = 2048  # SCSVR prices with all of K, which up to 32 MB is kept between rounds
 SHORTLIST, MAX_SHORTLISTS = 3000, 8  # a large problem is solved on this many rows at a time
-SHORTLISTS_FROM = 30_000
+SHORTLISTS_FROM = 30_000  # rows
 FIRST_LIST_VIOLATION = 0.03  # below this, SCSVR draws its list of candidates from all rows
 NOISY_MISFIT = 0.55  # a misfit that keeps more than this share over a round is taken for noise
 ABSORBED_SHARE = 0.4  # and so is this share of the new rows becoming support vectors
@@ -44,8 +45,7 @@ GUESS_RESIDUAL, MAX_GUESS_BATCHES = 3e-3, 15
 HOLDING_LEAST_ROWS, MOST_IN_DOUBT = 700, 0.7
 NEAR_PER_FREE, NEAR_PER_WRONG, LEAST_NEAR, MAX_NEW_DOUBTS = 0.15, 1, 60, 2500
 FIRST_NEAR = 0.5, 1.0  # more per free row in the first round: after a guess, and an earlier fit
-MUCH_SUPPORT = 200
-SCOUTING_GAP = 1e-5
+MUCH_SUPPORT = 200  # in an earlier fit
 WARM_DISTANCE = 0.03  # of a start from an earlier fit
 FIRST_HELD_GAP, EXACT_BELOW_GAP = 1e-3, 1e-4
 
@@ -71,7 +71,7 @@ STEPS_FOR_MORE_DIGITS = 12  # once the gap is reached
 POLISH_STEPS, POLISH_DISTANCE = 40, 1e-3
 
 # SCSVR goes on by an interior-point method after this many steps
-SEMISMOOTH_STEPS = 50
+SEMISMOOTH_STEPS, CHEAP_STEPS = 40, 8000  # the second is divided among the centers
 MAX_ACTIVE_SET = 200  # centers, up to which an active-set method mends a lasso
 
 # The bias that minimises the loss

@@ -62,6 +62,8 @@ def _sketch(form: StandardForm, rho: float) -> Sketch | None:
     if isinstance(form.gram, FactorGram) or size < tuned.SKETCH_LEAST_ROWS:
         return None
     is_dense = size <= tuned.DENSE_ROWS and can_hold(size)
+    if is_dense and form.held:  # rows in doubt are mostly free, and those need all of K
+        return None
     sketch = sketch_for(form.gram, rho, tuned.SKETCH_ERROR, give_up=is_dense)
     most = tuned.BEARABLE_ERROR if is_dense else tuned.HOPELESS_ERROR
     return None if sketch.error > most * rho and can_hold(size) else sketch

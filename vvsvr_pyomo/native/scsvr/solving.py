@@ -7,7 +7,7 @@ from scipy.linalg import svd
 
 from ...kernels.gram import FactorGram, in_memory
 from ...problems.form import Candidate, StandardForm
-from ..constants import SEMISMOOTH_STEPS
+from ..constants import CHEAP_STEPS, SEMISMOOTH_STEPS
 from ..subsolver import Goal, Start
 from .interior_point import solve_by_interior_point
 from .least_squares import solve_least_squares
@@ -43,9 +43,11 @@ def _solve(regression: Regression, start: Candidate, goal: Goal) -> Candidate:
         return solve_by_interior_point(regression, start, goal)
     if form.n_outputs > 1:
         return solve_least_squares(regression, start, goal)
-    steps = min(goal.max_steps, SEMISMOOTH_STEPS)
+    steps = SEMISMOOTH_STEPS + CHEAP_STEPS // (len(regression.K) + 20)
     found = solve_least_squares(regression, start, replace(goal, max_steps=steps))
     if regression.gap(found) <= max(goal.gap, goal.rough_gap) or goal.clock.expired:
         return found
     interior = replace(solve_by_interior_point(regression, found, goal), multipliers=None)
-    return min(found, interior, key=regression.gap)
+    # Where both end in round-off, the first has the fewer centers.
+    is_better = regression.gap(interior) < max(regression.gap(found) / 5, goal.gap)
+    return interior if is_better else found
