@@ -160,3 +160,19 @@ def test_the_command_fits_without_pyomo(tmp_path):
         "from pyomo.environ import SolverFactory; assert SolverFactory('vvsvr').available()"
     )
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(("p", "outputs"), [(2, 1), (math.inf, 2)])
+def test_held_outliers_at_a_small_c_stay_balanced(p, outputs, seed):
+    X, Y = noisy(800, outputs, inputs=1 + seed, seed=seed)
+    Y[::30] *= 1000
+    optimal(vv.VVSVRProblem(X, Y, p=p, C=0.01, epsilon=0.3 + seed % 2))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_whole_numbers_on_the_edge_of_the_tube(seed):
+    X, Y = noisy(1000, inputs=2, seed=seed)
+    weights = np.random.default_rng(seed).exponential(size=len(X)) ** 4
+    given = {"C": 1e-3, "epsilon": 1, "kernel": vv.RBF(5), "sample_weight": weights}
+    optimal(vv.VVSVRProblem(X, Y.round(), **given))

@@ -68,10 +68,12 @@ INNER_RESIDUAL, INNER_DECREMENT = 1e-2, 1e-5  # against the proximal move
 NOTABLE_STEP = 1e-9  # in the objective
 FLAT_SLOPE = 0.1  # of the first slope, at which a line search ends
 STEPS_FOR_MORE_DIGITS = 12  # once the gap is reached
+FRUITLESS_STEPS = 80  # without halving a small gap
 POLISH_STEPS, POLISH_DISTANCE = 40, 1e-3
 
 # SCSVR goes on by an interior-point method after this many steps
 SEMISMOOTH_STEPS, CHEAP_STEPS = 40, 8000  # the second is divided among the centers
+REFINEMENTS = 4  # steps without a tube, where the first leaves only round-off
 MAX_ACTIVE_SET = 200  # centers, up to which an active-set method mends a lasso
 
 # The bias that minimises the loss

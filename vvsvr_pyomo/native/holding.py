@@ -11,6 +11,7 @@ import numpy as np
 
 from .._util.arrays import Array, Indices, Mask
 from .._util.clock import OutOfTimeError
+from ..problems.certificate import feasible_dual
 from ..problems.form import Candidate, StandardForm
 from ..problems.limits import Held
 from ..problems.norms import inner
@@ -44,7 +45,10 @@ def solve_by_holding(form: StandardForm, start: Start, goal: Goal) -> Candidate:
             found = solve_dual(part, warm, replace(goal, gap=max(solved_to, goal.gap / 2)))
             coef = candidate.coef.copy()
             coef[rows] = found.coef
-            change, candidate = coef - candidate.coef, Candidate(coef, found.bias)
+            # Balancing the dual point costs least on these rows, whose errors are small.
+            Z = 2 * form.h * coef
+            Z[rows] = feasible_dual(part, Z[rows])
+            change, candidate = coef - candidate.coef, Candidate(coef, found.bias, Z)
             if goal.clock.expired:
                 break
             fitted += form.gram.times(change)

@@ -86,6 +86,8 @@ class Certifier:
         bound = max(-np.inf if form.held else 0.0, bound - loss.conjugate(Z[data], form.cost[data]))
         scale = form.held.objective if form.held else objective
         unmet = form.limits.shortfall(errors, Z, scale or 1) if form.limits else 0.0
+        if form.held:  # shrinking cannot balance rows that pull the same way as the held ones
+            unmet += float(np.abs(form.balance.excess(Z / (2 * form.h))).sum() / form.cost.mean())
         if scale == 0:
             return Certificate(0.0, plain, 0.0, np.inf if G.any() else unmet)
         gap = (abs(objective - bound) + round_off) / scale + unmet

@@ -36,7 +36,7 @@ class Newton:
         self.gram, self.Y, self.prox = gram, Y, prox
         self._balance = balance or Balance.of(len(Y))
         scale = max(gram.diagonal.max(), 1 / prox.cost.mean())
-        self._largest_sigma = tuned.LARGEST_SIGMA / scale
+        self._largest_sigma = self._sigma_limit = tuned.LARGEST_SIGMA / scale
         self._tau = tuned.BIAS_DAMPING * scale if balance else 1e-200
 
     def iterates(
@@ -67,6 +67,7 @@ class Newton:
                 sigma, try_full_step = sigma / 3, False
                 continue
             center, try_full_step = Z, True
+            self._largest_sigma = min(2 * self._largest_sigma, self._sigma_limit)
             yield Candidate(V * (Z != 0) if exact_zeros else V, bias)
             # The easier this iteration was, the longer the next may be.
             sigma *= next(growth for most, growth in tuned.SIGMA_GROWTH.items() if steps <= most)
@@ -177,7 +178,7 @@ def best_iterate(
     goal: Goal,
 ) -> Candidate:
     """Run until the score reaches the target, stalls at round-off, or steps or time run out."""
-    best, least, stalled, last_step = start, math.inf, 0, goal.max_steps
+    best, least, stalled, gained_at, last_step = start, math.inf, 0, 0, goal.max_steps
     before = goal.clock.iterations or 0
     for candidate in _while_in_time(iterates):
         goal.clock.count(1)
@@ -185,12 +186,14 @@ def best_iterate(
         if candidate is not None:
             value = score(candidate)
             stalled = 0 if value < 0.5 * least else stalled + 1
+            gained_at = gained_at if stalled else step
             if value < least:
                 best, least = candidate, value
             if least <= goal.gap:
                 last_step = min(last_step, step + tuned.STEPS_FOR_MORE_DIGITS)
             patience = 2 if least <= goal.gap else 10 if least < 1e-4 else 50
-            if least <= goal.target or stalled >= patience:
+            has_dragged = least < 1e-3 and step - gained_at > tuned.FRUITLESS_STEPS
+            if least <= goal.target or stalled >= patience or has_dragged:
                 break
         goal.clock.report(f"Newton steps on {len(start.coef):,} rows, gap {least:.1e}")
         if goal.clock.expired or step >= last_step:

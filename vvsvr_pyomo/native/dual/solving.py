@@ -25,7 +25,9 @@ def solve_dual(form: StandardForm, start: Start, goal: Goal) -> Candidate:
     form = replace(form, gram=in_memory(form.gram, most_rows))
     first = first_point(form, start)
     best = warm = first
-    sigma = tuned.FIRST_SIGMA * (np.abs(first.coef).max() or 1) / start.distance
+    size = np.abs(first.coef).max()
+    is_zero = size < 1e-12 * min(form.cost.mean(), 1)  # or what round-off has left of it
+    sigma = tuned.FIRST_SIGMA * (1 if is_zero else size) / start.distance
 
     def gap(candidate: Candidate) -> float:
         return certify(form, candidate, round_off=False).gap
@@ -102,8 +104,9 @@ def _run_admm(
             return batch, True
         if count > 1:
             rate = math.log(residuals[count // 2 - 1] / batch.residual) / (count - count // 2)
-            # Early on the rate says little, so the forecast is capped by the work done so far.
-            batches_left = min(math.log(gap / enough) / max(rate, 1e-9), 3 * count)
+            # The rate says little early on, and flatters later: the work so far bounds the forecast.
+            forecast = math.log(gap / enough) / max(rate, 1e-9)
+            batches_left = min(max(forecast, count - 10), 3 * count)
             step = newton_step_work(form, batch.sparse.coef, batch.errors, 1 / batch.rho)
             is_easy = form.loss.entrywise and gap < 0.3
             steps = tuned.NEWTON_STEPS[not is_easy] / (3 if goal.rough_gap else 1)

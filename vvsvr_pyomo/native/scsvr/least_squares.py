@@ -6,6 +6,7 @@ Each step minimises a quadratic plus the penalty. For l2 that is a linear system
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from ...kernels.gram import DenseGram, pivoted_cholesky
 from ...problems.form import Candidate
 from ...problems.loss import Prox
 from ...problems.norms import inner, row_norms
-from ..constants import MAX_ACTIVE_SET
+from ..constants import MAX_ACTIVE_SET, REFINEMENTS
 from ..dual.newton import best_iterate, line_search
 from ..linalg import add_to_diagonal, cholesky, cholesky_solve, gram_product
 from ..subsolver import Goal
@@ -30,7 +31,7 @@ def solve_least_squares(regression: Regression, start: Candidate, goal: Goal) ->
 
 def _iterates(regression: Regression, start: Candidate, goal: Goal) -> Iterator[Candidate | None]:
     form, B, bias = regression.form, start.coef, start.bias
-    while True:
+    for _ in count() if form.loss.epsilon else range(REFINEMENTS):
         errors = regression.errors(B, bias)
         Z = form.loss.gradient(errors, form.cost)
         curvature = 2 * form.cost[:, 0] * (np.abs(errors[:, 0]) >= form.loss.epsilon)
