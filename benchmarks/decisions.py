@@ -123,10 +123,11 @@ def piece_error(predictor, block):
 
 
 def grid_pieces(predictor, error):
-    """The simplices of the coarsest uniform grid whose interpolation is within `error`.
+    """The pieces that `nonlinear_to_pwl` makes on the coarsest uniform grid within `error`.
 
-    That is what `nonlinear_to_pwl` makes with UNIFORM_GRID: a Delaunay triangulation of the grid.
+    SciPy's interpolation on the same triangulation finds that grid.
     """
+    from pyomo.contrib.piecewise import DomainPartitioningMethod, PiecewiseLinearFunction
     from scipy.interpolate import LinearNDInterpolator
 
     low, high = predictor.domain.box
@@ -135,7 +136,22 @@ def grid_pieces(predictor, error):
         grid = np.stack(np.meshgrid(*np.linspace(low, high, count).T), -1).reshape(-1, len(low))
         planes = LinearNDInterpolator(grid, predictor.predict(grid).ravel())
         if np.nanmax(np.abs(planes(points) - predictor.predict(points).ravel())) <= error:
-            return len(planes.tri.simplices)
+            break
+    model = pyo.ConcreteModel()
+    model.x = pyo.Var(range(len(low)), bounds=dict(enumerate(zip(low, high))))
+    scaling = predictor.input_scaling
+    standard = [(x - at) / by for x, at, by in zip(model.x.values(), scaling.offset, scaling.scale)]
+    terms = (predictor.kernel.expression(standard, z, pyo) for z in predictor.centers.tolist())
+    model.goal = pyo.Objective(
+        expr=pyo.sum_product(
+            predictor.coef[:, 0].tolist(), list(terms), index=range(len(predictor.coef))
+        )
+    )
+    pyo.TransformationFactory("contrib.piecewise.nonlinear_to_pwl").apply_to(
+        model, num_points=count, domain_partitioning_method=DomainPartitioningMethod.UNIFORM_GRID
+    )
+    (made,) = model.component_data_objects(PiecewiseLinearFunction)
+    return len(made._simplices)
 
 
 def pieces(arguments):

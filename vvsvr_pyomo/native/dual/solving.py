@@ -104,7 +104,7 @@ def _run_admm(
             return batch, True
         if count > 1:
             rate = math.log(residuals[count // 2 - 1] / batch.residual) / (count - count // 2)
-            # The rate says little early on, and flatters later: the work so far bounds the forecast.
+            # The rate is unsure early and flatters late, so the work so far bounds the forecast.
             forecast = math.log(gap / enough) / max(rate, 1e-9)
             batches_left = min(max(forecast, count - 10), 3 * count)
             step = newton_step_work(form, batch.sparse.coef, batch.errors, 1 / batch.rho)
