@@ -57,6 +57,7 @@ BOUNDED_RHO = 0.3  # times |E| / |G|, where all support is at its bound
 OUTLYING = 4  # an error counts for at most this many times what four rows in five have
 MAX_RHO_CHANGES, RHO_MISMATCH = 8, 3
 RHO_RANGE, RHO_IN_ERROR = (0.12, 10), 0.1  # a row's own: in the common one, and the sketch's error
+REWEIGHING_BATCHES = 6  # after which those are chosen anew, for an exact factor
 SINGLE_PRECISION_CONDITION = 2e6
 
 # Newton's method

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._util.arrays import Array
-from ...kernels.gram import Gram
+from ...kernels.gram import FactorGram, Gram
 from ...kernels.sketch import Sketch
 from ...problems.form import Candidate, StandardForm
 from ...problems.loss import Prox
@@ -57,8 +57,10 @@ def admm_batches(
     X, G, errors = map(np.asfortranarray, (start.coef, start.coef, errors))
     gram, prox, balance, bias = form.gram, form.prox, form.balance, start.bias
     least_rho, changes_left = 0.0, tuned.MAX_RHO_CHANGES
+    is_thin = sketch is not None or isinstance(gram, FactorGram)  # so its inverse is cheap
     while True:
-        rhos = _by_row(form, errors, rho, sketch.error) if sketch and errors.any() else rho
+        by_row = is_thin and errors.any()
+        rhos = _by_row(form, errors, rho, sketch.error if sketch else 0) if by_row else rho
         inverse, step = shifted_inverse(sketch or gram, rhos), 1 / rhos
         times = gram.rough_times if precision_for(gram, rho) is np.float32 else gram.times
         unit_response = inverse(balance.shares[:, None])
@@ -92,6 +94,8 @@ def admm_batches(
             wanted = max(_wanted_rho(form, G, X, errors), least_rho)
             if changes_left and max(wanted / rho, rho / wanted) >= tuned.RHO_MISMATCH:
                 rho, changes_left = float(np.clip(wanted, rho / 1000, rho * 1000)), changes_left - 1
+                break
+            if not sketch and is_thin and len(distances) == tuned.REWEIGHING_BATCHES:
                 break
 
 
