@@ -168,7 +168,6 @@ def pieces(arguments):
         ("peaks", 0.03),
         ("peaks", 0.01),
         ("Hartmann 3", 0.1),
-        ("Hartmann 3", 0.03),
     ):
         predictor, model = fitted(name), pyo.ConcreteModel()
         model.x = pyo.Var(range(predictor.n_inputs))

@@ -69,6 +69,8 @@ class _Regressor(RegressorMixin, BaseEstimator):
         if isinstance(gamma, str) and (gamma == "auto" or (gamma, kernel) == ("scale", "poly")):
             plain = gamma == "auto" or own["standardize"]
             gamma = 1 / (X.shape[1] if plain else np.nanvar(X, axis=0).sum() or 1)
+        if not own.get("constraints"):  # a search may try with and without them
+            own.pop("region", None)
         control = {
             name: own.pop(name, None) for name in ("solver", "tol", "time_limit", "max_support")
         }

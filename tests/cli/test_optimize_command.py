@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import vvsvr_pyomo as vv
 from vvsvr_pyomo.cli import main
 
 
@@ -54,3 +55,19 @@ def test_the_best_design(saved, options, design, capsys):
 def test_what_stops_it_is_named(saved, options, code, cause, capsys):
     assert main(["optimize", saved, "--maximize", "yield", *options]) == code
     assert cause in capsys.readouterr().err
+
+
+def test_a_name_with_a_comma_in_a_sum_and_a_level_in_a_limit(tmp_path, saved, capsys):
+    x = np.linspace(0, 4, 40)
+    X, Y = pd.DataFrame({"x": x}), pd.DataFrame({"gain": 4 * x, "cost, EUR": x**2})
+    vv.fit(vv.tune(vv.VVSVRProblem(X, Y))).predictor.save(model := str(tmp_path / "m.json"))
+    capsys.readouterr()
+    assert main(["optimize", model, "--json", "--maximize", "gain, -2*cost, EUR"]) == 0
+    assert json.loads(capsys.readouterr().out)["design"]["x"] == pytest.approx(1, abs=0.02)
+    assert main(["optimize", saved, "--maximize", "yield", "--limit", "tool=1"]) == 2
+    assert "choose them with --values" in capsys.readouterr().err
+
+
+def test_a_summary_names_the_solvers_that_could_not_run(capsys):
+    assert main(["compare", "--suite", "p1-easy", "--solvers", "higs", "--summary"]) == 0
+    assert "higs could not run" in capsys.readouterr().err

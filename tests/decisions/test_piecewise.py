@@ -31,6 +31,7 @@ def defined_by(rows, targets, variables):
         terms = dict(zip(map(id, form.linear_vars), form.linear_coefs))
         lead = terms.pop(id(target))
         own[[places[key] for key in terms]] = -np.array(list(terms.values())) / lead
+        own[[x.is_binary() for x in variables]] -= form.constant / lead  # one of them is 1
     return matrix
 
 
@@ -126,3 +127,15 @@ def test_a_parameter_as_an_input_leaves_the_block_free_to_be_off(unit):
     model.goal.expr = -model.svr.outputs[0] / min(unit, 1)
     assert solved(model) * min(unit, 1) / unit == pytest.approx(-3, abs=0.3)
     assert model.svr.report().embedding_error <= 0.1 * unit
+
+
+def test_a_large_offset_leaves_the_error_within_its_limit():
+    X = np.random.default_rng(0).random((40, 2))
+    y = 1 + 1e-6 * (np.sin(3 * X[:, 0]) + X[:, 1] ** 2)
+    predictor = vv.fit(vv.VVSVRProblem(X, y, C=10, standardize=True)).predictor
+    model = pyo.ConcreteModel()
+    model.x = pyo.Var(range(2))
+    model.svr = vv.embed(predictor, model.x, domain="box", max_error=1e-8)
+    model.goal = pyo.Objective(expr=(model.svr.outputs[0] - 1) * 1e6, sense=pyo.maximize)
+    pyo.SolverFactory("highs").solve(model)
+    assert model.svr.report().embedding_error <= 1e-8

@@ -14,7 +14,7 @@ from shapes import ALL_THREE, least_slack, production, ramp, random_shaped
 from support import INSTALLED, close, unwarned
 
 import vvsvr_pyomo as vv
-from vvsvr_pyomo.native import constants
+from vvsvr_pyomo.native import cutting
 from vvsvr_pyomo.predictor.shape import findings
 
 
@@ -231,7 +231,9 @@ def test_units_do_not_matter(unit):
 @pytest.mark.parametrize("low", [0, 7])
 def test_flat_data(y, low):
     constraints = [vv.Increasing(0), vv.Bounded(low)]
-    assert_proven(vv.fit(vv.VVSVRProblem(np.arange(20), y, constraints=constraints)))
+    assert_proven(
+        vv.fit(vv.VVSVRProblem(np.arange(20), y, constraints=constraints, region={0: (0, 19)}))
+    )
 
 
 def test_an_input_that_the_kernel_ignores_is_flat():
@@ -255,7 +257,7 @@ def test_a_search_that_is_cut_short_says_so(monkeypatch):
     problem = vv.VVSVRProblem(*ramp(300, 4)[:2], C=100, constraints=ALL_THREE)
     with unwarned():
         assert vv.fit(problem, time_limit=0.05).status == "time_limit"
-        monkeypatch.setattr(constants, "MAX_CUTTING_ROUNDS", 2)
+        monkeypatch.setattr(cutting, "MAX_CUTTING_ROUNDS", 2)
         result = vv.fit(problem)
     assert result.status == "inaccurate" and "violated" in result.message
 

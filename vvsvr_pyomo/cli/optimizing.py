@@ -70,8 +70,11 @@ class Design:
     def weighted_sum(self, text: str) -> Any:
         """Such as "a,-b,2*c". A column's whole name wins over any other reading."""
         columns, total = self.inputs | self.outputs, 0
-        for term in [text] if text in columns else text.split(","):
+        whole = "|".join(map(re.escape, sorted(columns, key=len, reverse=True)))
+        for term in re.findall(rf"(?:(?:[^,]*?\*|\s*-)?\s*(?:{whole})(?=\s*(?:,|$))|[^,]+)", text):
             weight, name = 1.0, term.strip()
+            if name in self.levels:
+                raise InputError(f"{name!r} has levels, not numbers; choose them with --values")
             if name not in columns and "*" in name:
                 factor, _, name = name.partition("*")
                 weight = _number(factor, text)

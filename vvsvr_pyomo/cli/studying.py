@@ -24,7 +24,7 @@ from ..studies import comparison
 from ..studies.summary import summarize
 from ..training.fitting import fit
 from .overwriting import check_outputs, unless_exported, unless_starting, unlock
-from .printing import print_table
+from .printing import note, print_table
 from .problem import given, read_problem, tuned
 from .tables import split_names
 
@@ -54,6 +54,10 @@ def compare(arguments: Namespace) -> int:
         unlock(arguments, [profile])
         with replacing(profile) as temporary:
             performance_profile(table).savefig(temporary, metadata={"Software": "vvsvr profile"})
+    if arguments.summary:  # which would not show why a solver scores nothing
+        failed = table[table["status"].isin(["unavailable", "error"])].drop_duplicates("solver")
+        for solver, message in zip(failed["solver"], failed["message"]):
+            note(f"{solver} could not run: {message}")
     print_table(
         arguments,
         summarize(table) if arguments.summary else table if arguments.json else table[SHOWN],

@@ -56,7 +56,9 @@ def embed(
         )
     given, on = ordered_inputs(predictor, inputs), 1 if active is None else active
     if active is not None and max_error is None:
-        raise InputError("active needs max_error; an exact block can go in a Disjunct")
+        raise InputError(
+            "active needs max_error; keep an exact block outside the Disjuncts that use its outputs"
+        )
     if active is not None and not (hasattr(active, "is_binary") and active.is_binary()):
         raise InputError(f"active must be one binary variable, not {active!r}")
     with pyomo_section():

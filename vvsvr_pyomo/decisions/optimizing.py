@@ -61,7 +61,11 @@ def optimize(
     with closing(Clock(limit, progress)) as clock, one_blas_thread():
         given = linearised(model)
         infeasible = Outcome(
-            "infeasible", None, given.unit * math.inf, 0.0, "no point meets the constraints"
+            "infeasible",
+            None,
+            given.unit * math.inf,
+            0.0,
+            "no point meets the constraints within the domain, which the training rows limit",
         )
         if (frame := framed(given.program, given.functions, given.shapes)) is None:
             return infeasible

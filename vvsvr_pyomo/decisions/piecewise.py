@@ -85,9 +85,10 @@ def add_piecewise(
     ends = ends if isinstance(on, int) else np.array([ends[0].clip(None, 0), ends[1].clip(0)])
     units = np.array(spreads) if max(spreads) > LARGEST_ROW_UNIT else None
     add_outputs(block, names, ends.mean(axis=0), (ends[0], ends[1]), units)
+    # A large offset on each binary would let a solver's tolerance on them move the output far.
     planes = {
-        name: y / spread
-        == dot((level - slope.sum(axis=0)) / spread, chosen)
+        name: (y - float(level.mean()) * on) / spread
+        == dot((level - level.mean() - slope.sum(axis=0)) / spread, chosen)
         + total(dot(2 * own / spread, shares[k]) for k, own in zip(free, slope))
         for (name, y), level, slope, spread in zip(block.outputs.items(), levels, slopes, spreads)
     }

@@ -66,9 +66,9 @@ class Kernel:
         """Whether its functions have bounds, and can have any slope and curvature at any point."""
         return False
 
-    def has_derivative(self, order: int) -> bool:
-        """False if every function's derivatives of this order are zero."""
-        return True
+    def derivative_vanishes(self, order: int) -> bool:
+        """Whether every function's derivatives of this order are zero."""
+        return False
 
     def lengths(self, half_widths: Array) -> Array:
         """By input, the distance over which a function changes by about its norm.

@@ -36,9 +36,9 @@ class GaussianExpansion(Expansion):
 
     def norm(self, weights: Array) -> Array:
         squares = (weights * (self._products @ weights)).sum(axis=0).clip(0)
-        return np.sqrt(
-            squares + 2 * self._relative_error(self._farthest) * (self._sums @ np.abs(weights)) ** 2
-        )
+        sums = self._sums @ np.abs(weights)
+        norms = np.sqrt(squares + 2 * self._relative_error(self._farthest) * sums**2)
+        return np.where(sums < 1e-140, sums, norms)  # squares that small underflow
 
     @cached_property
     def size(self) -> Array:  # type: ignore[override]

@@ -31,8 +31,8 @@ class Linear(Kernel):
     def lengths(self, half_widths: Array) -> Array:
         return np.maximum(half_widths, 1)
 
-    def has_derivative(self, order: int) -> bool:
-        return order <= 1
+    def derivative_vanishes(self, order: int) -> bool:
+        return order > 1
 
     def expand(self, points: Array, centers: Array, coef: Array) -> Array:
         return points @ (centers.T @ coef)
@@ -84,8 +84,8 @@ class Polynomial(Kernel):
     def takes_shapes(self) -> bool:
         return self.coef0 > 0 or self.degree == 1
 
-    def has_derivative(self, order: int) -> bool:
-        return order <= self.degree
+    def derivative_vanishes(self, order: int) -> bool:
+        return order > self.degree
 
     def gradient(self, points: Array, centers: Array, coef: Array) -> Array:
         moments = self.degree * self.gamma * coef[:, :, None] * centers[:, None]

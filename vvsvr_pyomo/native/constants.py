@@ -1,7 +1,7 @@
 """The built-in solver's tuned numbers. They change its speed, never what it certifies."""
 
 # The working set
-FIRST_ROWS = 40
+FIRST_ROWS, WHOLE_ROWS = 40, 60  # up to the second, all rows are the first
 FIRST_DISTANCE, LEAST_DISTANCE = 0.3, 1e-4  # from the KKT conditions, in units of the error
 FIRST_ROUGH_GAP, FIRST_ROUGH_GAP_SCSVR = 0.05, 0.5
 EXACT_BELOW_VIOLATION = 0.003  # rounds are solved roughly until no row violates by more
@@ -47,6 +47,7 @@ NEAR_PER_FREE, NEAR_PER_WRONG, LEAST_NEAR, MAX_NEW_DOUBTS = 0.15, 1, 60, 2500
 FIRST_NEAR = 0.5, 1.0  # more per free row in the first round: after a guess, and an earlier fit
 MUCH_SUPPORT = 200  # in an earlier fit
 WARM_DISTANCE = 0.03  # of a start from an earlier fit
+MAX_HOLDING_ROUNDS = 100
 FIRST_HELD_GAP, EXACT_BELOW_GAP = 1e-3, 1e-4
 
 # ADMM
@@ -82,13 +83,3 @@ BIAS_GAP, COARSE_BIAS_GAP, COARSE_BIAS_ROWS = 1e-10, 1e-6, 61
 
 # Greedy centers
 MAX_CANDIDATES, MAX_GREEDY_ROWS = 1500, 8000
-
-# Shape constraints. The margin is a share of the fit's spread; it doubles if work drags on.
-MARGIN, MOST_DOUBLINGS, ROUNDS_PER_DOUBLING, MANY_CUTS = 1e-3, 4, 15, 1000
-CUT_BELOW = 1 / 3  # of the margin
-MAX_NEW_CUTS = 120  # in a round, for one requirement
-IDLE_ROUNDS, MAX_CUTTING_ROUNDS, MAX_CUTS = 2, 100, 3000
-# A difference's step, in half-widths of the region; and by order its range, in kernel lengths.
-STEP_IN_REGION, STEP_RANGES = 0.1, ((1, 1), (0.01, 0.01), (0.02, 0.06))
-# Where round-off takes this much of the gap, steps double, up to these.
-BLURRED_GAP, LONGEST_STEPS = 2e-7, (1, 0.08, 0.32)

@@ -11,10 +11,24 @@ from ..predictor.shape.search import Slack
 from ..problems.base import Problem
 from ..problems.cuts import Cuts
 from ..problems.form import Candidate
-from . import constants as tuned
 from .optimum import Solved, solve_form
 from .solver import BuiltIn
 from .subsolver import Goal, Start, Subsolver
+
+# These are part of what "optimal" promises; docs/shapes.md states them.
+# The margin is a share of the fit's spread; it doubles if work drags on.
+MARGIN, MOST_DOUBLINGS, ROUNDS_PER_DOUBLING, MANY_CUTS = 1e-3, 4, 15, 1000
+CUT_BELOW = 1 / 3  # of the margin
+MAX_NEW_CUTS = 120  # in a round, for one requirement
+IDLE_ROUNDS, MAX_CUTTING_ROUNDS, MAX_CUTS = 2, 100, 3000
+# A difference's step, in half-widths of the region; and by order its range, in kernel lengths.
+STEP_IN_REGION, STEP_RANGES = 0.1, ((1, 1), (0.01, 0.01), (0.02, 0.06))
+# Where round-off takes this much of the gap, steps double, up to these.
+BLURRED_GAP, LONGEST_STEPS = 2e-7, (1, 0.08, 0.32)
+# A looser fit need not meet its cuts, and so would be cut at the same points for ever.
+LOOSEST_GAP, LOOSEST_TARGET = 8e-7, 1e-9
+# Past these gaps a round is no basis for more cuts, and is worse than the one before.
+USELESS_GAP, UNFINISHED_GAP = 0.01, 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,59 +42,106 @@ class Shaped:
 
 
 def solve_with_shape(
-    problem: Problem, final: Subsolver, goal: Goal, first: Start, proves: bool
+    problem: Problem,
+    final: Subsolver,
+    goal: Goal,
+    first: Start,
+    proves: bool,
+    earlier: Problem | None = None,
 ) -> Shaped:
-    """The built-in solver finds the points. Another one, as `final`, then goes on from them."""
+    """The built-in solver finds the cuts. Another one, as `final`, then goes on from them.
+
+    The cuts of an `earlier` problem with the same constraints are tried first.
+    """
     assert problem.shape
-    # A looser fit need not meet its rows, and so would be cut at the same points for ever.
-    goal = replace(goal, gap=min(goal.gap, 8e-7), target=min(goal.target, 1e-9))
+    goal = replace(goal, gap=min(goal.gap, LOOSEST_GAP), target=min(goal.target, LOOSEST_TARGET))
     inspector, clock = Inspector(problem.shape, goal.clock, proves), goal.clock
-    cuts, subsolver = Cuts.none(problem.X.shape[1]), final if final.quick else BuiltIn()
-    rounds = [
-        solved := solve_form((problem := problem.with_cuts(cuts)).form, subsolver, goal, first)
-    ]
-    idle, doublings, widening = np.zeros(0, int), 0, 1
-    least_margins = _margins(problem, solved.point.errors, solved.point.candidate.bias)
+    problem, subsolver = problem.with_cuts(None), final if final.quick else BuiltIn()
+    solved, name = solve_form(problem.form, subsolver, goal, first), subsolver.name
+    rounds, cutter = [solved], _Cutter(problem, solved)
+    problem = problem.with_cuts(cutter.cuts)
     while True:
-        start, count = solved.point.candidate, len(rounds)
-        function = problem.predictor(start.coef, start.bias)
-        doublings += count % tuned.ROUNDS_PER_DOUBLING == 0 or len(cuts) > tuned.MANY_CUTS
-        margins = least_margins * 2 ** min(doublings, tuned.MOST_DOUBLINGS)
-        is_last = count >= tuned.MAX_CUTTING_ROUNDS or len(cuts) > tuned.MAX_CUTS
-        is_last = is_last or clock.expired or solved.gap > 0.01
-        active = problem.whole_form.limits.own(start.coef) > 0
-        findings = _findings(inspector, function, cuts[active], margins, is_last)
-        if doublings < tuned.MOST_DOUBLINGS and any(one.round_off for one in findings):
-            doublings = min(doublings + 2, tuned.MOST_DOUBLINGS)
-            margins = least_margins * 2**doublings
-        new = _new_cuts(problem, findings, margins)
-        clock.report(f"{len(cuts):,} points hold the shape, {len(new):,} more to add")
-        # Differences have large coefficients that cancel. Longer ones lose fewer digits.
-        is_blurred = solved.point.certificate.round_off > tuned.BLURRED_GAP and active.any()
-        widens = is_blurred and (_steps(problem, cuts, 2 * widening) > cuts.steps).any()
+        point = solved.point.candidate
+        function = problem.predictor(point.coef, point.bias)
+        is_last = cutter.is_spent or clock.expired or solved.gap > USELESS_GAP
+        active = problem.whole_form.limits.own(point.coef) > 0
+        findings = _findings(inspector, function, cutter.cuts[active], cutter.margins, is_last)
+        new = cutter.new_cuts(findings)
+        if earlier and len(new) and len(rounds) == 1:
+            new += _cuts_like(earlier, problem, function)
+        clock.report(f"{len(cutter.cuts):,} cuts hold the shape, {len(new):,} more to add")
+        widens = bool(active.any()) and cutter.should_widen(solved)
         if is_last or clock.expired or (subsolver is final and not (len(new) or widens)):
             break
         if len(new) or widens:
-            widening *= 2 if widens else 1
-            idle = np.where(active, 0, idle + 1)
-            kept = idle < tuned.IDLE_ROUNDS
-            cuts, idle = cuts[kept] + new, np.append(idle[kept], np.zeros(len(new), int))
-            cuts = _corrected(
-                problem,
-                function,
-                replace(cuts, margins=margins[cuts.owners], steps=_steps(problem, cuts, widening)),
-            )
-            start = _carried_over(start, kept, len(new))
+            kept = cutter.renew(function, active, new, widens)
+            point = _carried_over(point, kept, len(new))
         else:
             subsolver = final
-        further = problem.with_cuts(cuts)
-        rounds.append(solve_form(further.whole_form, subsolver, goal, Start(start)))
-        if clock.expired and rounds[-1].gap > 1e-3:
-            break  # the round before is the better answer
-        problem, solved = further, rounds[-1]
+        further = problem.with_cuts(cutter.cuts)
+        rounds.append(solve_form(further.whole_form, subsolver, goal, Start(point)))
+        if clock.expired and rounds[-1].gap > UNFINISHED_GAP:
+            break
+        problem, solved, name = further, rounds[-1], subsolver.name
     building, checking = np.sum([(one.build_seconds, one.check_seconds) for one in rounds], axis=0)
     solved = replace(solved, build_seconds=building, check_seconds=checking)
-    return Shaped(problem, solved, findings, subsolver.name)
+    return Shaped(problem, solved, findings, name)
+
+
+class _Cutter:
+    """The cuts from round to round, with their margins and the lengths of their differences."""
+
+    def __init__(self, problem: Problem, free: Solved) -> None:
+        self._problem, self.cuts = problem, Cuts.none(problem.X.shape[1])
+        self._least_margins = _margins(problem, free.point.errors, free.point.candidate.bias)
+        self._idle = np.zeros(0, int)
+        self._rounds, self._doublings, self._widening = 1, 0, 1
+
+    @property
+    def margins(self) -> Array:
+        return self._least_margins * 2 ** min(self._doublings, MOST_DOUBLINGS)
+
+    @property
+    def is_spent(self) -> bool:
+        return self._rounds >= MAX_CUTTING_ROUNDS or len(self.cuts) > MAX_CUTS
+
+    def new_cuts(self, findings: list[Finding]) -> Cuts:
+        self._doublings += 2 * any(one.is_blocked_by_round_off for one in findings)
+        return _new_cuts(self._problem, findings, self.margins)
+
+    def should_widen(self, solved: Solved) -> bool:
+        """Differences have large coefficients that cancel. Longer ones lose fewer digits."""
+        can = (_steps(self._problem, self.cuts, 2 * self._widening) > self.cuts.steps).any()
+        return bool(can) and solved.point.certificate.round_off > BLURRED_GAP
+
+    def renew(self, function: Predictor, active: Mask, new: Cuts, widens: bool) -> Mask:
+        """Drop the cuts that have long been idle, and add the new. Which were kept."""
+        self._widening *= 2 if widens else 1
+        idle = np.where(active, 0, self._idle + 1)
+        kept = idle < IDLE_ROUNDS
+        cuts, self._idle = self.cuts[kept] + new, np.append(idle[kept], np.zeros(len(new), int))
+        steps = _steps(self._problem, cuts, self._widening)
+        cuts = replace(cuts, margins=self.margins[cuts.owners], steps=steps)
+        self.cuts, self._rounds = _corrected(self._problem, function, cuts), self._rounds + 1
+        self._doublings += self._rounds % ROUNDS_PER_DOUBLING == 0 or len(cuts) > MANY_CUTS
+        return kept
+
+
+def _cuts_like(earlier: Problem, problem: Problem, function: Predictor) -> Cuts:
+    """Its cuts in this problem's units, as far as they lie in this region."""
+    shape, old, cuts = problem.shape, earlier.cuts, Cuts.none(problem.X.shape[1])
+    if not (shape and old and earlier.shape and earlier.X.shape == problem.X.shape):
+        return cuts
+    points = problem.input_scaling.to_standard(earlier.input_scaling.to_user(old.points))
+    inside = points.clip(*shape.box)
+    is_inside = np.isclose(points, inside, 1e-9, 1e-9 * shape.lengths).all(axis=1)
+    if earlier.constraints != problem.constraints or earlier.levels != problem.levels:
+        return cuts
+    for k, one in enumerate(shape.requirements):
+        if len(own := inside[is_inside & (old.owners == k)]) and (one.inputs or not one.order):
+            directions = Slack(function, shape, one).least(own)[1]
+            cuts += Cuts(np.full(len(own), k), own, directions, *np.zeros((3, len(own))))
+    return cuts
 
 
 def _margins(problem: Problem, errors: Array, bias: Array) -> Array:
@@ -96,7 +157,7 @@ def _margins(problem: Problem, errors: Array, bias: Array) -> Array:
         if low.output == high.output:
             spreads[low.output] = min(spreads[low.output], high.level - low.level)
     shares = shape.lengths / np.maximum(shape.lengths, shape.half_widths)
-    return tuned.MARGIN * np.array(
+    return MARGIN * np.array(
         [
             spreads[one.output] * shares[list(one.inputs)].min(initial=1) ** one.order
             for one in shape.requirements
@@ -108,7 +169,7 @@ def _findings(
     inspector: Inspector, function: Predictor, active: Cuts, margins: Array, is_last: bool
 ) -> list[Finding]:
     """Proofs are dear, so they wait until a search finds nothing to add."""
-    requirements, alarms = inspector.shape.requirements, tuned.CUT_BELOW * margins
+    requirements, alarms = inspector.shape.requirements, CUT_BELOW * margins
     findings = [
         inspector.search(function, one, active.points[active.owners == k])
         for k, one in enumerate(requirements)
@@ -128,10 +189,10 @@ def _new_cuts(problem: Problem, findings: list[Finding], margins: Array) -> Cuts
     """Their steps, margins and corrections are yet to be set."""
     new = Cuts.none(problem.X.shape[1])
     for k, (found, margin) in enumerate(zip(findings, margins)):
-        minima, alarm = found.minima, tuned.CUT_BELOW * margin
+        minima, alarm = found.minima, CUT_BELOW * margin
         if found.verdict == "proven" or minima is None or found.least_seen >= alarm:
             continue
-        count = min(int((minima.slacks < 2 * alarm).sum()), tuned.MAX_NEW_CUTS)
+        count = min(int((minima.slacks < 2 * alarm).sum()), MAX_NEW_CUTS)
         numbers = np.zeros((3, count))
         new += Cuts(np.full(count, k), minima.points[:count], minima.directions[:count], *numbers)
     return new
@@ -141,9 +202,8 @@ def _steps(problem: Problem, cuts: Cuts, widening: int) -> Array:
     shape, steps = problem.shape, []
     assert shape
     for one in shape.requirements:
-        share = (shape.reach / shape.lengths)[list(one.inputs)].min(initial=1)
-        step = np.clip(tuned.STEP_IN_REGION * share, *tuned.STEP_RANGES[one.order])
-        steps.append(min(widening * step, tuned.LONGEST_STEPS[one.order]))
+        step = np.clip(STEP_IN_REGION * shape.share_of_length(one), *STEP_RANGES[one.order])
+        steps.append(min(widening * step, LONGEST_STEPS[one.order]))
     return np.array(steps, float)[cuts.owners]
 
 

@@ -32,13 +32,17 @@ def solve_by_holding(form: StandardForm, start: Start, goal: Goal) -> Candidate:
     try:
         fitted = form.gram.times(candidate.coef)
         errors = form.errors(fitted, candidate.bias) if start.errors is None else start.errors
-        doubts, gap, solved_to = _Doubts(form, start.distance < 1), math.inf, tuned.FIRST_HELD_GAP
+        undecided, gap, solved_to = (
+            _UndecidedRows(form, start.distance < 1),
+            math.inf,
+            tuned.FIRST_HELD_GAP,
+        )
         objective = _objective(form, candidate, errors)
-        for _ in range(tuned.MAX_ROUNDS):
-            rows = doubts.next_rows(candidate.coef, errors)
+        for _ in range(tuned.MAX_HOLDING_ROUNDS):
+            rows = undecided.next_rows(candidate.coef, errors)
             if len(rows) > tuned.MOST_IN_DOUBT * form.n_rows:
                 return solve_dual(form, Start(candidate, errors=errors), goal)
-            goal.clock.report(f"{len(rows):,} rows in doubt, gap {gap:.1e}")
+            goal.clock.report(f"{len(rows):,} undecided rows, gap {gap:.1e}")
             solved_to = min(solved_to, gap / 10) * (gap > tuned.EXACT_BELOW_GAP)
             part = _with_others_held(form, rows, candidate.coef, fitted, objective)
             warm = Start(candidate.on_rows(rows), start.distance, errors=errors[rows])
@@ -70,7 +74,7 @@ def _guess(form: StandardForm, goal: Goal) -> Start:
     return Start(batch.sparse, errors=batch.errors)
 
 
-class _Doubts:
+class _UndecidedRows:
     """Chooses each round's rows: those that are free, wrong, or close to another state."""
 
     def __init__(self, form: StandardForm, is_warm: bool) -> None:

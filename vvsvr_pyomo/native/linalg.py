@@ -59,7 +59,8 @@ def add_to_diagonal(matrix: Array, values: float | Array) -> Array:
     return matrix
 
 
-def general_solve(matrix: Array, rhs: Array) -> Array:
+def symmetric_solve(matrix: Array, rhs: Array) -> Array:
+    """For one that need not be definite."""
     _check_time(2 * len(matrix) ** 3 / 3)
     with blas_threads_for(matrix.size):
         *_, solution, failed = lapack.dgesv(matrix.T, rhs, overwrite_a=True)

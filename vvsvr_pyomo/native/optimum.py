@@ -13,7 +13,7 @@ from ..problems.form import Candidate, Normalisation, StandardForm
 from ..problems.penalty import L1Penalty
 from .bias import zero_solution
 from .checking import CheckedPoint, checked
-from .constants import FIRST_ROWS, SCOUTING_GAP, WARM_DISTANCE
+from .constants import SCOUTING_GAP, WARM_DISTANCE, WHOLE_ROWS
 from .scsvr.greedy import greedy_centers
 from .solver import BuiltIn
 from .subsolver import Answer, Goal, Start, Subsolver
@@ -83,7 +83,7 @@ def _solve(
 
 def _scouted(form: StandardForm, goal: Goal) -> Start:
     """Rough steps of the built-in solver find the rows, so that one model mostly suffices."""
-    if form.n_rows <= 1.5 * FIRST_ROWS:
+    if form.n_rows <= WHOLE_ROWS:
         return Start()
     rough = Goal(SCOUTING_GAP, SCOUTING_GAP, Clock(goal.clock.remaining / 2))
     return Start(solve_by_working_set(form, BuiltIn(), rough, Start()).candidate)

@@ -31,7 +31,7 @@ def solve_by_working_set(
         first_gap = tuned.FIRST_ROUGH_GAP_SCSVR if by_penalty else tuned.FIRST_ROUGH_GAP
         goal = replace(goal, rough_gap=first_gap)
     start = Start(first, tuned.FIRST_DISTANCE)
-    if every_row_is_support or form.allowed is not None or form.n_rows <= 1.5 * tuned.FIRST_ROWS:
+    if every_row_is_support or form.allowed is not None or form.n_rows <= tuned.WHOLE_ROWS:
         return _Loop(form, subsolver, goal, np.arange(form.n_rows), start).run()
     if first is not None:
         prices = Prices.of(form, first, used := nonzero_rows(first.coef))

@@ -63,11 +63,12 @@ def region_of(predictor: "Predictor", domain: DomainChoice, with_planes: bool = 
     )
 
 
-def known_domain(predictor: "Predictor") -> Domain:
+def known_domain(predictor: "Predictor", name: str = "domain") -> Domain:
     if predictor.domain is None:
         raise InputError(
             "predictor knows no training rows; give from_sklearn X, or a range for every input in "
-            "domain=, or use domain=None"
+            + f"{name}="
+            + ", or use domain=None" * (name == "domain")
         )
     return predictor.domain
 
@@ -80,10 +81,12 @@ def given_ranges(predictor: "Predictor", ranges: Mapping[Any, Any], name: str) -
         if np.shape(pair) != (2,):
             raise InputError(f"{name}[{key!r}] must be (low, high), not {pair!r}")
         for side, end in enumerate(pair):
+            if end in (-np.inf, np.inf):
+                raise InputError(f"{name}[{key!r}] must be finite; None keeps the training range")
             if end is not None:
                 ends[side, place] = as_number(end, f"{name}[{key!r}]", least=-LARGEST_VALUE)
     if np.isnan(ends).any():
-        ends = np.where(np.isnan(ends), known_domain(predictor).box, ends)
+        ends = np.where(np.isnan(ends), known_domain(predictor, name).box, ends)
     for empty in np.flatnonzero(ends[0] > ends[1]):
         raise InputError(f"{name} is empty for the input {names[empty] if names else empty}")
     return ends[0], ends[1]

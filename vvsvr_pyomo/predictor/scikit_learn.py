@@ -203,6 +203,10 @@ def _columns(step: Any, width: int) -> _Columns:
         if member != "drop" and len(places):
             own = _columns(member, len(places))
             weight = (step.transformer_weights or {}).get(name, 1)
+            if not np.all(np.greater(weight, 0)):
+                raise InputError(
+                    f"fitted weighs the step {name!r} by {weight}; it must be positive"
+                )
             parts.append(
                 (places[own.picked], replace(own.scaling, scale=own.scaling.scale / weight))
             )

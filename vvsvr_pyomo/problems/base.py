@@ -152,7 +152,7 @@ class Problem(ABC):
                 raise InputError("region says where constraints hold, and there are none")
             return None
         first = self.constraints[0]
-        if not self._has_balance:
+        if not self.form.balanced:
             raise InputError(
                 f"{type(self).__name__} cannot take {first}, since it keeps its centers on the "
                 "training rows; use VVSVRProblem, AggregatedSVRProblem or SquaredSVRProblem"
@@ -164,6 +164,13 @@ class Problem(ABC):
         flat = self.predictor(np.zeros(self.form.Y.shape), np.zeros(self.n_outputs))
         shape = Shape.of(flat, self.constraints, self.region)
         shape.refuse_contradictions()
+        for one in shape.requirements if self.region is None else ():
+            if not one.order and (one.sign * (self.form.Y[:, one.output] - one.level) < 0).all():
+                output = self.output_names[one.output] if self.output_names else one.output
+                raise InputError(
+                    f"every row of the output {output} breaks {one.constraint}; check its units, "
+                    "or name the output that you mean"
+                )
         self._set(region=self.region and dict(map(_as_range, self.region.items())))
         return shape
 

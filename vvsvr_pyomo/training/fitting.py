@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,9 @@ from ..version import is_built_in
 from .result import Result, by_user_row, certified_result, warned
 from .settings import Settings
 from .status import Evidence
+
+# A start whose C is further off than this factor is no quicker than none.
+FARTHEST_START = 20
 
 
 @within_memory()
@@ -61,7 +65,6 @@ def fit_with(
         max_support = as_count(max_support, "max_support")
         if problem.form.balanced:
             raise InputError("max_support needs an SCSVRProblem; here, raise epsilon for fewer")
-    first = Start() if start is None else _first_point(problem, start)
     subsolver: Subsolver = BuiltIn()
     if solver is None or is_built_in(solver):
         settings = settings.with_options_of(solver)
@@ -70,17 +73,17 @@ def fit_with(
 
         subsolver = ThroughPyomo(solver, settings)
     with one_blas_thread(), closing(settings.clock):
-        return _fit(problem, subsolver, settings, max_support, first, adds_cuts=True)
+        return _fit(problem, subsolver, settings, max_support, start, adds_cuts=True)
 
 
 def fit_built_in(problem: Problem, settings: Settings, adds_cuts: bool = True) -> Result:
     """Without `adds_cuts`, shape constraints stay at the points that the problem has."""
     with one_blas_thread():
-        return _fit(problem, BuiltIn(), settings, None, Start(), adds_cuts)
+        return _fit(problem, BuiltIn(), settings, None, None, adds_cuts)
 
 
 def _first_point(problem: Problem, start: Result) -> Start:
-    """The earlier coefficients. Those at their bound follow it, if `C` or a weight has changed."""
+    """The earlier coefficients, if the problems are alike. Those at their bound follow it."""
     if not isinstance(start, Result):
         raise InputError(f"start must be the result of a fit, not a {type(start).__name__}")
     if start.coef.shape != (shape := (problem.n_samples, problem.n_outputs)):
@@ -91,6 +94,16 @@ def _first_point(problem: Problem, start: Result) -> Start:
     form, before = problem.form, start.problem.form
     if start.edited or form.balanced != before.balanced:
         return Start()
+    targets = by_user_row(start.problem, before.Y)[form.labels]
+    moved = np.abs(targets - form.Y)[by_user_row(start.problem, before.cost)[form.labels, 0] > 0]
+    is_alike = (
+        moved.max(initial=0) <= np.ptp(form.Y, axis=0).max()
+        and replace(before.loss, epsilon=form.loss.epsilon) == form.loss
+    )
+    if not (
+        is_alike and 1 / FARTHEST_START < form.cost.mean() / before.cost.mean() < FARTHEST_START
+    ):
+        return Start()
     coef = start.coef[form.labels]
     if form.balanced and not form.loss.is_smooth:
         cost = by_user_row(start.problem, before.cost)[form.labels]
@@ -98,9 +111,8 @@ def _first_point(problem: Problem, start: Result) -> Start:
         coef = form.loss.bounded(
             coef * np.where(bounded, form.cost / (cost + 1e-100), 1), form.cost
         )
-    bias = start.problem.output_scaling.to_user(start._point.bias)
     errors = by_user_row(start.problem, start._errors[: before.n_rows])[form.labels]
-    return Start(Candidate(coef, problem.output_scaling.to_standard(bias)), errors=errors)
+    return Start(Candidate(coef, start._point.bias), errors=errors)
 
 
 def _fit(
@@ -108,16 +120,18 @@ def _fit(
     subsolver: Subsolver,
     settings: Settings,
     max_support: int | None,
-    start: Start,
+    start: Result | None,
     adds_cuts: bool,
 ) -> Result:
     started, clock, name = time.perf_counter(), settings.clock, subsolver.name
     goal, shaped = Goal.for_tolerance(settings.tol, clock), None
+    first = Start() if start is None else _first_point(problem, start)
     if problem.shape and adds_cuts:
-        shaped = solve_with_shape(problem, subsolver, goal, start, settings.proves)
+        earlier = start.problem if start else None
+        shaped = solve_with_shape(problem, subsolver, goal, first, settings.proves, earlier)
         problem, solved, name = shaped.problem, shaped.solved, shaped.solver
     else:
-        solved = solve_form(problem.whole_form, subsolver, goal, start, max_support)
+        solved = solve_form(problem.whole_form, subsolver, goal, first, max_support)
     late = clock.expired or solved.stalled
     evidence = Evidence(solved.gap, out_of_time=late, on_budget=max_support is not None)
     timings = {"build": solved.build_seconds, "check": solved.check_seconds}

@@ -107,8 +107,12 @@ class Result:
         evidence = replace(self._evidence, shape=worst_finding(findings).verdict)
         status, message = decide_status(evidence, tol), self.message
         if evidence.shape != "proven":
-            message = f"{message} {explain_shape(self.predictor, self.problem, findings)}".strip()
-        return replace(self, status=status, message=message, _evidence=evidence, _findings=findings)
+            why = explain_shape(self.predictor, self.problem, findings, evidence.out_of_time)
+            message = f"{message} {why}".strip()
+        # The objective of a function that breaks its shape says nothing of the optimum.
+        gap = np.inf if evidence.shape == "violated" and self.gap is not None else self.gap
+        known: dict[str, Any] = {"_evidence": evidence, "_findings": findings}
+        return replace(self, status=status, message=message, gap=gap, **known)
 
     def sensitivity(self) -> Sensitivity:
         """The derivatives of `objective` by `C`, `epsilon`, `D` and each entry of `Y`.
@@ -185,8 +189,8 @@ def _explain(problem: Problem, evidence: Evidence, tol: float, solver: str) -> s
     return f"{solver} reached a gap of {evidence.gap:.1e}, not {tol:g}. {advice}"
 
 
-def warned(result: Result) -> Result:
+def warned(result: Result, stacklevel: int = 4) -> Result:
     """The result, with a warning at the user's call if its status calls for one."""
     if result.status not in ("optimal", "heuristic"):
-        warnings.warn(f"{result.status}: {result.message}", AccuracyWarning, stacklevel=4)
+        warnings.warn(f"{result.status}: {result.message}", AccuracyWarning, stacklevel=stacklevel)
     return result

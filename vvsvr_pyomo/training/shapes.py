@@ -7,27 +7,48 @@ import numpy as np
 
 from .._util.arrays import Array
 from ..predictor.function import Predictor
-from ..predictor.shape.findings import Finding, findings_table, user_units, worst_finding
+from ..predictor.shape.findings import (
+    Finding,
+    findings_table,
+    shown_findings,
+    user_units,
+    worst_finding,
+)
 from ..problems.base import Problem
 
 if TYPE_CHECKING:
     import pandas
 
 
-def explain_shape(predictor: Predictor, problem: Problem, findings: Sequence[Finding]) -> str:
-    assert problem.shape
-    row = findings_table(predictor, problem.shape, [worst_finding(findings)]).iloc[0]
-    what = f"{row['constraint']} for the output {row['output']}"
-    if row["status"] == "unproven":
-        return (
-            f"{what} shows no violation, but could not be proven. A long time_limit, a smaller "
-            "region or a wider kernel may allow it."
-        )
-    place = ", ".join(f"{x:.6g}" for x in row["point"])
-    return (
-        f"{what} is violated at ({place}), with {row['found']:.3g}. If a model was changed, vv.fit "
-        "finds its points anew; a smaller region or a wider kernel needs fewer."
+# A region of more kernel lengths than this needs very many cuts.
+WIDE_REGION = 30
+
+
+def explain_shape(
+    predictor: Predictor, problem: Problem, findings: Sequence[Finding], out_of_time: bool
+) -> str:
+    shape, found = problem.shape, worst_finding(findings)
+    assert shape
+    row = findings_table(predictor, shape, [found]).iloc[0]
+    names = predictor.input_names or [f"input {k}" for k in range(predictor.n_inputs)]
+    what, spans = (
+        "shows no violation, but could not be proven",
+        2 * shape.half_widths / shape.lengths,
     )
+    advice = "A long time_limit, a smaller region or a wider kernel may allow it."
+    if found.verdict == "violated":
+        place = ", ".join(f"{name} = {x:.6g}" for name, x in zip(names, row["point"]))
+        what = f"is violated at {place}, with {row['found']:.3g}"
+        advice = (
+            "A smaller region or a wider kernel needs fewer cuts; a changed model needs new ones."
+        )
+        advice = "Allow more time with time_limit." if out_of_time else advice
+    elif found.is_blocked_by_round_off:
+        advice = "Round-off is as large as its slack; try a smaller C."
+    if spans.max() > WIDE_REGION:
+        low, high = (predictor.input_scaling.to_user(end)[spans.argmax()] for end in shape.box)
+        advice += f" The range of {names[spans.argmax()]}, {low:.6g} to {high:.6g}, is very wide."
+    return f"{row['constraint']} for the output {row['output']} {what}. {advice}"
 
 
 def cuts_table(predictor: Predictor, problem: Problem, coef: Array) -> "pandas.DataFrame":
@@ -52,9 +73,14 @@ def shape_table(
 ) -> "pandas.DataFrame":
     """The table of `Predictor.check`, with each constraint's margin and price."""
     table = findings_table(predictor, problem.shape, findings)
+    owners = (
+        [problem.shape.requirements[k] for k in problem.cuts.owners]
+        if problem.shape and problem.cuts
+        else []
+    )
     owns = [
-        cuts[(cuts["constraint"] == constraint) & (cuts["output"] == output)]
-        for constraint, output in zip(table["constraint"], table["output"])
+        cuts.loc[[owner == found.requirement for owner in owners]]
+        for found in shown_findings(findings)
     ]
     margins = [np.max(own["margin"].to_numpy(float), initial=0) for own in owns]
     return table.assign(margin=margins, price=[float(own["price"].sum()) for own in owns])

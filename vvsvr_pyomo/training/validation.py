@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,9 +12,10 @@ import numpy as np
 from .._util.arrays import Array, Indices, as_columns, as_count, as_number
 from .._util.labels import row_index, shared_index
 from ..errors import InputError
+from ..predictor.region import given_ranges
 from ..predictor.scaling import moments
 from ..problems.base import Problem, check_problem
-from .fitting import fit_with
+from .fitting import fit, fit_with
 from .result import Result, by_user_row, warned
 from .settings import Settings
 from .tuning.sample import row_keys
@@ -113,6 +115,14 @@ def partial_validations(
     fold_of = _folds(problem, count, groups)
     weights, Y = by_user_row(problem, problem.form.weights), as_columns(problem.Y)
     errors = np.full(Y.shape, np.nan)
+    if unknown := keywords.keys() - signature(fit).parameters.keys():
+        raise InputError(f"neither cross_validate nor fit takes {', '.join(sorted(unknown))}")
+    if problem.shape:  # or each fold would take the open ends of the region from its own rows
+        flat = problem.predictor(0 * problem.whole_form.Y, np.zeros(problem.n_outputs))
+        ranges = zip(*given_ranges(flat, problem.region or {}, "region"))
+        problem = problem.replace(
+            region=dict(zip(problem.input_names or range(flat.n_inputs), ranges))
+        )
     for held in (rows[fold_of == fold] for fold in range(count)):
         kept = weights.copy()
         kept[held] = 0
@@ -132,7 +142,7 @@ def _fitted(
     """As `fit`, but a fold's function is thrown away, so its shape is searched and not proven."""
     settings = replace(Settings.checked(progress=progress, **keywords), proves=False)
     result = fit_with(problem, solver, settings, max_support, start)
-    return result if result.status == "unproven" else warned(result)
+    return result if result.status == "unproven" else warned(result, stacklevel=5)
 
 
 def _folds(problem: Problem, count: int, groups: Any) -> Indices:

@@ -29,7 +29,19 @@ def with_stored_shape(problem: Problem, content: Content) -> Problem:
     count, width = len(owners := read_array(stored, "owners", -1)), problem.X.shape[1]
     by_input = (read_array(stored, key, count, width) for key in ("points", "directions"))
     numbers = (read_array(stored, key, count) for key in ("steps", "margins", "corrections"))
-    cuts = Cuts(owners.clip(0, 2**53).astype(np.intp), *by_input, *numbers)
+    if not problem.shape or not np.isin(owners, range(len(problem.shape.requirements))).all():
+        raise ValueError("a cut belongs to no constraint")
+    cuts, (low, high) = Cuts(owners.astype(np.intp), *by_input, *numbers), problem.shape.box
+    if not np.allclose(cuts.points, cuts.points.clip(low, high), 1e-9, 1e-12):
+        raise ValueError("a cut lies outside the region")
+    if (
+        max(
+            cuts.steps.max(initial=0),
+            np.abs(cuts.directions / problem.shape.lengths).max(initial=0),
+        )
+        > 2
+    ):
+        raise ValueError("a cut's difference is too long")
     if min(cuts.steps.min(initial=1), cuts.margins.min(initial=1)) <= 0:
         raise ValueError("a step or a margin is not positive")
     return problem.with_cuts(cuts)

@@ -19,7 +19,7 @@ from ..._util.threads import blas_threads_for
 from ...kernels.gram import FactorGram, Gram, submatrix
 from ...problems.prox import Jacobian
 from ..constants import CALL
-from ..linalg import add_to_diagonal, cholesky, cholesky_inverse, cholesky_solve, general_solve
+from ..linalg import add_to_diagonal, cholesky, cholesky_inverse, cholesky_solve, symmetric_solve
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +87,7 @@ def _by_free_directions(system: NewtonSystem) -> tuple[Array, Array]:
     rhs = np.column_stack([-np.einsum("ij,ij->i", B, system.F[rows]), by_bias])
     solved = cholesky_solve(cholesky(add_to_diagonal(matrix, 1)), rhs)
     reduced = by_bias.T @ solved
-    d = general_solve(
+    d = symmetric_solve(
         add_to_diagonal(reduced[:, 1:].copy(), 1 / system.tau), reduced[:, 0] + system.imbalance
     )
     X = np.zeros((size, m))
@@ -149,7 +149,7 @@ def _by_outputs(system: NewtonSystem) -> tuple[Array, Array]:
         blocks.append((rows, outputs, roots, factor, solved, touched, units, border))
 
     schur[terms:, :terms] = schur[:terms, terms:].T
-    tied = general_solve(schur, rhs)
+    tied = symmetric_solve(schur, rhs)
     X = np.zeros((size, m))
     if J.stretch is None:
         X[J.rows] = U * tied[:terms, None]

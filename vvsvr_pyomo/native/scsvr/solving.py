@@ -37,7 +37,7 @@ def solve_scsvr(form: StandardForm, start: Start, goal: Goal) -> Candidate:
 
 
 def _solve(regression: Regression, start: Candidate, goal: Goal) -> Candidate:
-    """Semismooth steps start warm and are mostly few. The others are always about thirty."""
+    """Semismooth steps start warm, and are mostly few. The interior-point method takes 30."""
     form = regression.form
     if not form.loss.is_smooth:
         return solve_by_interior_point(regression, start, goal)

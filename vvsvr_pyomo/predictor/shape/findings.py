@@ -37,7 +37,7 @@ class Finding:
     verdict: Verdict
     bound: float
     minima: Minima | None
-    round_off: float = 0.0  # if it is what stands in the way of a proof
+    is_blocked_by_round_off: bool = False
 
     @property
     def least_seen(self) -> float:
@@ -55,7 +55,7 @@ class Inspector:
         """A quick look, which proves only what holds trivially."""
         if one.order and (
             not one.inputs
-            or not predictor.kernel.has_derivative(one.order)
+            or predictor.kernel.derivative_vanishes(one.order)
             or not predictor.coef[:, one.output].any()
         ):
             return Finding(one, "proven", 0.0, None)
@@ -72,14 +72,14 @@ class Inspector:
         if (minima := found.minima) is None:
             return found
         slack = Slack(predictor, self.shape, found.requirement)
-        bound, round_off, hints = -math.inf, 0.0, minima.points
+        bound, is_blocked, hints = -math.inf, False, minima.points
         if prover := Prover.of(slack):
             slacks, errors = prover.at_points(minima.points[:BATCH])
-            round_off = float(errors[slacks < 2 * errors].max(initial=0))
-            is_lost = round_off > 0 or found.least_seen < 0
-            work = SHARPENING_BOXES * prover.box_work if is_lost else self._work
+            is_blocked = bool(errors[slacks < 2 * errors].any())
+            cannot_prove = is_blocked or found.least_seen < 0
+            work = SHARPENING_BOXES * prover.box_work if cannot_prove else self._work
             proof = prover.prove(
-                found.least_seen, -math.inf if is_lost else alarm, work, self._clock
+                found.least_seen, -math.inf if cannot_prove else alarm, work, self._clock
             )
             self._work, bound = max(self._work - proof.work, 0), proof.bound
             if bound >= 0:
@@ -90,7 +90,7 @@ class Inspector:
         minima = local_minima(slack, self._random, *effort, hints)
         highest = sum(prover.at_points(minima.points[:1])) if prover else minima.slacks[0]
         verdict: Verdict = "violated" if highest < 0 else "unproven"
-        return Finding(found.requirement, verdict, bound, minima, round_off)
+        return Finding(found.requirement, verdict, bound, minima, is_blocked)
 
     def inspect(self, predictor: "Predictor") -> list[Finding]:
         looks = (self.search(predictor, one, None) for one in self.shape.requirements)
@@ -107,18 +107,21 @@ def user_units(predictor: "Predictor", shape: Shape, one: Requirement, direction
     return predictor.output_scaling.scale[one.output] / moves**one.order
 
 
+def shown_findings(findings: Sequence[Finding]) -> list[Finding]:
+    """One for each constraint and output: of two limits, the nearer one."""
+    groups: dict[Any, list[Finding]] = {}
+    for found in findings:
+        key = found.requirement.constraint, found.requirement.output
+        groups.setdefault(key, []).append(found)
+    return list(map(worst_finding, groups.values()))
+
+
 def findings_table(
     predictor: "Predictor", shape: Shape | None, findings: Sequence[Finding]
 ) -> "pandas.DataFrame":
-    """One row for each constraint and output. Of two limits, the nearer one is shown."""
     import pandas
 
-    groups: dict[Any, list[Finding]] = {}
-    for found in findings:
-        groups.setdefault((found.requirement.constraint, found.requirement.output), []).append(
-            found
-        )
-    rows = [_row(predictor, shape, worst_finding(group)) for group in groups.values() if shape]
+    rows = [_row(predictor, shape, found) for found in shown_findings(findings) if shape]
     columns = ["constraint", "output", "status", "limit", "worst", "found", "point"]
     return pandas.DataFrame(rows, columns=columns)
 

@@ -12,7 +12,6 @@ from ..._util.threads import in_threads, worker_count
 from ...errors import InputError, TooLargeError
 from ...kernels.taylor import UNIT_ROUND_OFF, Derivative, Polynomials
 from ..bounds import BATCH, Bounder, halves
-from ..region import as_column_box
 from .search import Slack
 
 # The first boxes aim at half the least slack seen, and not at zero, so that the bound says more.
@@ -113,8 +112,10 @@ class Prover:
 
     def prove(self, least_seen: float, alarm: float, work: float, clock: Clock) -> Proof:
         """Breadth first, until all boxes are closed, a slack is below `alarm`, or it cannot end."""
-        middle, radius = as_column_box(self._shape.box)
-        inherited: Array = np.array([-math.inf])
+        if math.prod(len(one.values) for one in self._shape.levels) > MAX_OPEN_BOXES / 10:
+            return Proof(-math.inf, np.zeros((0, len(self._shape.lengths))), 0)
+        middle, radius = self._shape.boxes()
+        inherited: Array = np.full(middle.shape[1], -math.inf)
         witnesses: Array = middle.T[:0]
         closed, boxes, affordable, is_forecast = math.inf, 0, work / self.box_work, False
         aim = least_seen - abs(least_seen) / 2

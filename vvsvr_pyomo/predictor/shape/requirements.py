@@ -39,12 +39,24 @@ class Requirement:
 
 
 @dataclass(frozen=True, eq=False)
+class Levelled:
+    """The `columns` of an input of levels, and a row of their `values` for each level allowed."""
+
+    columns: list[int]
+    values: Array
+
+
+@dataclass(frozen=True, eq=False)
 class Shape:
-    """The `requirements` hold throughout `box`. `lengths` are the kernel's, by input."""
+    """The `requirements` hold throughout `box`. `lengths` are the kernel's, by input.
+
+    An input of levels is always at one of them, and never between.
+    """
 
     requirements: tuple[Requirement, ...]
     box: Interval
     lengths: Array
+    levels: tuple[Levelled, ...] = ()
 
     @classmethod
     def of(cls, predictor: "Predictor", constraints: Any, region: Any) -> "Shape":
@@ -69,11 +81,32 @@ class Shape:
             for output in _outputs(predictor, one)
             for sign, end in one.sides.items()
         )
-        return cls(tuple(requirements), (low, high), np.where(matter, lengths, 1))
+        levels = tuple(_levelled(predictor, name, ends) for name in predictor.levels)
+        return cls(tuple(requirements), (low, high), np.where(matter, lengths, 1), levels)
 
     @property
     def half_widths(self) -> Array:
-        return (self.box[1] - self.box[0]) / 2
+        widths = self.box[1] - self.box[0]
+        for one in self.levels:
+            widths[one.columns] = 0
+        return widths / 2
+
+    def at_random_levels(self, points: Array, random: np.random.Generator) -> Array:
+        for one in self.levels:
+            points[:, one.columns] = random.choice(one.values, len(points))
+        return points
+
+    def boxes(self) -> tuple[Array, Array]:
+        """The middle and radius of a box for each mix of levels, as columns."""
+        middles = ((self.box[0] + self.box[1]) / 2)[None]
+        for one in self.levels:
+            middles = np.repeat(middles, len(one.values), axis=0)
+            middles[:, one.columns] = np.tile(one.values, (len(middles) // len(one.values), 1))
+        return middles.T, np.tile(self.half_widths, (len(middles), 1)).T
+
+    def share_of_length(self, one: Requirement) -> float:
+        """The least reach of its inputs, in lengths."""
+        return float((self.reach / self.lengths)[list(one.inputs)].min(initial=1))
 
     @property
     def reach(self) -> Array:
@@ -89,6 +122,16 @@ class Shape:
                 not one.order and one.sign * (one.level - other.level) >= 0
             ):
                 raise InputError(f"{one.constraint} and {other.constraint} contradict each other")
+
+
+def _levelled(predictor: "Predictor", name: str, ends: Interval) -> Levelled:
+    sources = source_columns(predictor.input_names or (), predictor.levels)
+    columns = [k for k, source in enumerate(sources) if source == name]
+    values, units = np.eye(len(columns)), predictor.input_scaling
+    values = values[((ends[0][columns] <= values) & (values <= ends[1][columns])).all(axis=1)]
+    if not len(values):
+        raise InputError(f"region leaves no level of {name!r}")
+    return Levelled(columns, (values - units.offset[columns]) / units.scale[columns])
 
 
 def _outputs(predictor: "Predictor", constraint: Any) -> list[int]:

@@ -44,8 +44,7 @@ class Slack:
     @property
     def _step(self) -> float:
         """In lengths."""
-        shares = (self.shape.reach / self.shape.lengths)[list(self.requirement.inputs)]
-        return DIFFERENCE * max(float(shares.min()), 0.1)
+        return DIFFERENCE * max(self.shape.share_of_length(self.requirement), 0.1)
 
     def _beside(self, points: Array, directions: Array) -> list[Array]:
         moves = self._step * directions
@@ -122,7 +121,8 @@ def _sample(slack: Slack, random: np.random.Generator, count: int) -> Array:
     shares = random.uniform(-1, 1, (count, len(low))) * random.choice([1, 1.5, 5], (count, 1))
     near = centers[random.permutation(len(centers))][evenly_spaced(len(centers), count // 4)]
     near = near + random.normal(0, 0.7, near.shape) * slack.shape.reach
-    return np.vstack([(low + high) / 2 + shares * (high - low) / 2, near]).clip(low, high)
+    points = np.vstack([(low + high) / 2 + shares * (high - low) / 2, near]).clip(low, high)
+    return slack.shape.at_random_levels(points, random)
 
 
 def _apart(points: Array, reach: Array, distance: float) -> Indices:

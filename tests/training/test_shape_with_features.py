@@ -1,0 +1,90 @@
+"""Shape constraints where they meet levels, folds, starts and limits of time."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from shapes import ALL_THREE, ramp
+
+import vvsvr_pyomo as vv
+
+LINE = np.linspace(0, 10, 40)
+
+
+def tools():
+    X = pd.DataFrame({"x": LINE / 10, "tool": pd.Categorical(list("abcd") * 10)})
+    return X, 5 * X["x"] + np.tile([5, 10, 85, 90], 10)
+
+
+@pytest.mark.parametrize("standardize", [False, True])
+@pytest.mark.parametrize("kernel", [vv.Linear(), vv.RBF(0.01)])
+def test_a_mix_of_levels_that_cannot_occur_is_not_constrained(kernel, standardize):
+    problem = vv.VVSVRProblem(*tools(), C=1e4, epsilon=0.01, kernel=kernel, standardize=standardize)
+    free, bounded = vv.fit(problem), vv.fit(problem.replace(constraints=vv.Bounded(0, 100)))
+    assert bounded.status == "optimal" and bounded.objective == pytest.approx(free.objective)
+    assert free.predictor.check(vv.Bounded(0, 100))["status"].item() == "proven"
+    found = free.predictor.check(vv.Bounded(high=94.5)).iloc[0]
+    assert found["status"] == "violated" and found["point"] == pytest.approx((1, 0, 0, 0, 1))
+    others = free.predictor.check(vv.Bounded(high=94.5), {"tool=d": (0, 0)})
+    assert others["status"].item() == "proven"
+
+
+def test_a_bound_holds_at_every_level():
+    X, y = tools()
+    result = vv.fit(vv.VVSVRProblem(X, y, C=100, standardize=True, constraints=vv.Bounded(8, 88)))
+    grid = pd.DataFrame({"x": np.repeat(LINE / 10, 4), "tool": list("abcd") * 40})
+    assert result.status == "optimal" and np.abs(result.predict(grid) - 48).max() <= 40
+
+
+def test_the_price_is_that_of_the_limit_that_is_shown():
+    def fitted(low, high):
+        given = {"epsilon": 0.01, "constraints": vv.Bounded(low, high)}
+        return vv.fit(vv.VVSVRProblem(LINE, 1.3 * np.tanh(LINE - 4), **given))
+
+    row = (result := fitted(-1, 1)).shape.iloc[0]
+    tighter = fitted(-1, 0.98) if row["limit"] == 1 else fitted(-0.98, 1)
+    assert (tighter.objective - result.objective) / 0.02 == pytest.approx(row["price"], rel=0.1)
+
+
+def test_a_bound_that_no_row_meets_is_refused():
+    with pytest.raises(vv.InputError, match="every row of the output 1 breaks"):
+        vv.VVSVRProblem(LINE, np.c_[LINE, 1000 + LINE], constraints=vv.Bounded(0, 100))
+
+
+def test_folds_share_the_whole_problems_region():
+    given = {"constraints": vv.Increasing(0), "region": {0: (9.9, None)}}
+    assert vv.cross_validate(vv.VVSVRProblem(LINE, LINE, C=100, **given)).n_held_out == 40
+
+
+def test_an_unknown_keyword_of_cross_validate_is_named():
+    with pytest.raises(vv.InputError, match="takes fold"):
+        vv.cross_validate(vv.VVSVRProblem(LINE, LINE), fold=3)
+
+
+def test_a_start_brings_its_cuts():
+    problem = vv.VVSVRProblem(*ramp(150, 3)[:2], C=10, standardize=True, constraints=ALL_THREE)
+    first = vv.fit(problem)
+    again = vv.fit(problem, start=first)
+    assert again.status == "optimal" and again.iterations < 0.7 * first.iterations
+    assert again.objective == pytest.approx(first.objective, rel=1e-3)
+
+
+def test_a_start_from_other_targets_is_set_aside():
+    y = np.sin(LINE)
+    far = vv.fit(vv.VVSVRProblem(LINE, y + 1e6, C=1e-5))
+    assert (
+        vv.fit(vv.VVSVRProblem(LINE, y / 1e6, C=1e-5, epsilon=1e-7), start=far).status == "optimal"
+    )
+
+
+def test_a_fit_that_runs_out_of_time_asks_for_more():
+    X = pd.DataFrame({"dose": np.append(LINE[:-1], 999)})
+    problem = vv.VVSVRProblem(X, np.sin(LINE), kernel=vv.RBF(1), constraints=vv.Increasing("dose"))
+    advice = r"violated at dose = .*Allow more time.*range of dose, 0 to 999, is very wide"
+    with pytest.warns(vv.AccuracyWarning, match=advice):
+        vv.fit(problem, time_limit=0.3)
+
+
+def test_a_search_may_drop_the_constraints_and_keep_the_region():
+    from vvsvr_pyomo.estimators import VVSVR
+
+    assert VVSVR(constraints=(), region={0: (0, 1)}).fit(LINE[:, None], LINE).gap_ <= 1e-6
