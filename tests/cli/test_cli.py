@@ -178,6 +178,7 @@ def test_export_solve_and_read(run, tmp_path):
     assert run("predict", "read.json", "clean.csv").startswith("Y1,Y2\n")
 
 
+@pytest.mark.slow
 def test_demo_solvers_and_compare(run):
     assert [row["support"] for row in json.loads(run("demo", "--json"))] == [16, 16, 15, 15, 19, 19]
     assert "pip install gurobipy" in run("solvers")

@@ -63,6 +63,7 @@ def test_example_1_is_read_back_in_a_new_process(solver, suffix, p, tmp_path):
 @pytest.mark.needs("scip")
 @pytest.mark.parametrize("suffix", [".lp", ".mps", ".nl"])
 @pytest.mark.parametrize(("kind", "name"), [("p1", "dual"), ("p2", "primal"), ("scsvr", "bounded")])
+@pytest.mark.slow
 def test_scip_reads_every_format(kind, name, suffix, tmp_path):
     path = vv.export(vv.build(SMALL[kind], name), tmp_path / f"model{suffix}")
     solution, objective = solve_file("scip", path)

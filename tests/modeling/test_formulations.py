@@ -30,6 +30,7 @@ def test_every_model_has_the_papers_optimum(kind, name, gram):
 
 @pytest.mark.parametrize("solver", ["highs", "clarabel", "gurobi", "cplex", "xpress", "scip"])
 @pytest.mark.parametrize(("kind", "name"), MODELS)
+@pytest.mark.slow
 def test_every_solver_solves_what_it_takes(kind, name, solver):
     model = vv.build(SMALL[kind], name)
     nonlinear = name == "dual_pnorm" or kind == "p3"
@@ -46,6 +47,7 @@ def test_every_solver_solves_what_it_takes(kind, name, solver):
 @pytest.mark.needs("ipopt")
 @pytest.mark.parametrize("gram", ["dense", "factored"])
 @pytest.mark.parametrize(("kind", "name"), MODELS)
+@pytest.mark.slow
 def test_new_parameter_values_equal_a_fresh_build(kind, name, gram):
     model = vv.build(SMALL[kind], name, gram=gram)
     first = vv.solve(model, "ipopt")

@@ -74,6 +74,7 @@ def test_objective_lies_between_cvxpy_without_and_with_the_margin(name):
 
 
 @pytest.mark.parametrize("name", CURVES)
+@pytest.mark.slow
 def test_every_model_has_the_rows_and_reaches_the_fit(name):
     fitted = vv.fit(CURVES[name])
     for formulation in vv.formulation_names(fitted.problem):
@@ -90,6 +91,7 @@ def test_every_model_has_the_rows_and_reaches_the_fit(name):
 
 @pytest.mark.parametrize("solver", ["highs", "clarabel", "ipopt"])
 @pytest.mark.parametrize("name", ["scalar", "squared", "p=2", "p=inf"])
+@pytest.mark.slow
 def test_named_solvers(name, solver):
     result = vv.fit(CURVES[name], solver)
     assert_proven(result)
@@ -212,6 +214,7 @@ def test_random_problems_are_proven(seed):
 
 
 @pytest.mark.parametrize("unit", [1e-6, 1e6])
+@pytest.mark.slow
 def test_units_do_not_matter(unit):
     X, y, _ = ramp(80, 2)
 

@@ -69,6 +69,7 @@ def test_each_status(evidence, status):
 @pytest.mark.parametrize(
     "kind", ["p1", "p2", "p3", "squared", "scsvr", "scsvr-absolute", "scsvr-group"]
 )
+@pytest.mark.slow
 def test_units_change_neither_the_status_nor_the_optimum(kind, factor, shift):
     expected = vv.solve(capped(SMALL[kind]))
     model = capped(in_units(SMALL[kind], factor, shift), 0.5 * factor + shift)

@@ -44,7 +44,7 @@ def explain_shape(
         )
         advice = "Allow more time with time_limit." if out_of_time else advice
     elif found.is_blocked_by_round_off:
-        advice = "Round-off is as large as its slack; try a smaller C."
+        advice = "Round-off is as large as its slack; try a wider kernel or a smaller C."
     if spans.max() > WIDE_REGION:
         low, high = (predictor.input_scaling.to_user(end)[spans.argmax()] for end in shape.box)
         advice += f" The range of {names[spans.argmax()]}, {low:.6g} to {high:.6g}, is very wide."

@@ -7,7 +7,7 @@ from scipy.linalg import svd
 
 from ...kernels.gram import FactorGram, in_memory
 from ...problems.form import Candidate, StandardForm
-from ..constants import CHEAP_STEPS, SEMISMOOTH_STEPS
+from ..constants import CHEAP_STEPS, MAX_ACTIVE_SET, SEMISMOOTH_STEPS
 from ..subsolver import Goal, Start
 from .interior_point import solve_by_interior_point
 from .least_squares import solve_least_squares
@@ -43,6 +43,8 @@ def _solve(regression: Regression, start: Candidate, goal: Goal) -> Candidate:
         return solve_by_interior_point(regression, start, goal)
     if form.n_outputs > 1:
         return solve_least_squares(regression, start, goal)
+    if not form.loss.epsilon and len(regression.K) <= MAX_ACTIVE_SET:  # one exact lasso
+        return solve_least_squares(regression, start, replace(goal, max_steps=CHEAP_STEPS))
     steps = SEMISMOOTH_STEPS + CHEAP_STEPS // (len(regression.K) + 20)
     found = solve_least_squares(regression, start, replace(goal, max_steps=steps))
     if regression.gap(found) <= max(goal.gap, goal.rough_gap) or goal.clock.expired:
