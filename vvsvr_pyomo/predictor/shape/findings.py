@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 Verdict = Literal["proven", "unproven", "violated"]
 VERDICTS: tuple[Verdict, ...] = ("proven", "unproven", "violated")
 
-# The samples and the starts of a search: before a proof, and after one that could not end.
-QUICK_SEARCH, THOROUGH_SEARCH = (600, 24), (20_000, 300)
+# The samples, starts and steps of a search: before a proof, and after one that could not end.
+QUICK_SEARCH, THOROUGH_SEARCH = (600, 24, 12), (20_000, 300, 30)
 MOST_EFFORT = 8  # a quick search grows with the points at which the requirement is active
 # Without a time limit the proofs of one call get this much work.
 PROOF_WORK = 60.0
@@ -61,9 +61,14 @@ class Inspector:
             return Finding(one, "proven", 0.0, None)
         hints = None if self._clock.expired else hints
         effort = 1 + min(0 if hints is None else len(hints) // QUICK_SEARCH[1], MOST_EFFORT)
-        samples, starts = (effort * count for count in QUICK_SEARCH)
+        samples, starts, steps = QUICK_SEARCH
         minima = local_minima(
-            Slack(predictor, self.shape, one), self._random, samples, starts, hints
+            Slack(predictor, self.shape, one),
+            self._random,
+            effort * samples,
+            effort * starts,
+            steps,
+            hints,
         )
         return Finding(one, "violated" if minima.slacks[0] < 0 else "unproven", -math.inf, minima)
 

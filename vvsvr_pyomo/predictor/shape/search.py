@@ -17,7 +17,7 @@ STENCILS = np.array([[0, 1, 0], [-0.5, 0, 0.5], [1, -2, 1]])
 DIFFERENCE = 1e-3
 # In reaches: how far apart the starts of a descent are, and its first, longest and last step.
 APART, FIRST_STEP, LONGEST_STEP, LAST_STEP = 0.4, 0.1, 1.0, 2e-3
-MAX_STEPS, POOL_PER_START = 30, 12
+POOL_PER_START = 12
 SAME_POINT = 0.03
 
 
@@ -95,7 +95,12 @@ class Minima:
 
 
 def local_minima(
-    slack: Slack, random: np.random.Generator, samples: int, starts: int, hints: Array | None = None
+    slack: Slack,
+    random: np.random.Generator,
+    samples: int,
+    starts: int,
+    steps: int,
+    hints: Array | None = None,
 ) -> Minima:
     """Descend from the `hints`, and from the worst of `samples` points that lie well apart."""
     shape = slack.shape
@@ -103,7 +108,7 @@ def local_minima(
     slacks = slack.least(points)[0]
     worst = points[np.argsort(slacks)[: POOL_PER_START * starts]]
     first = worst[_apart(worst, shape.reach, APART)[:starts]]
-    points = _descended(slack, first if hints is None else np.vstack([first, hints]))
+    points = _descended(slack, first if hints is None else np.vstack([first, hints]), steps)
     # Where a violation is wide, one point at its bottom would only move it aside.
     spread = np.vstack([points, first])
     wide = _apart(spread, shape.reach, APART)
@@ -134,13 +139,13 @@ def _apart(points: Array, reach: Array, distance: float) -> Indices:
     return np.array(kept, np.intp)
 
 
-def _descended(slack: Slack, points: Array) -> Array:
+def _descended(slack: Slack, points: Array, steps: int) -> Array:
     """Projected gradient steps with Barzilai and Borwein's lengths, for all points at once."""
     (low, high), reach = slack.shape.box, slack.shape.reach
     points, directions = points.copy(), slack.least(points[:1])[1]
     values, slopes = slack.with_gradient(points, directions)
     rates = np.full(len(points), np.inf)
-    for count in range(MAX_STEPS):
+    for count in range(steps):
         blocked = ((points <= low) & (slopes > 0)) | ((points >= high) & (slopes < 0))
         pull = slopes * reach * ~blocked
         sizes = np.linalg.norm(pull, axis=1) + 1e-200
