@@ -33,7 +33,7 @@ def dented(depth, place):
 def test_a_tiny_dent_is_found_even_without_a_search(inputs, searches, monkeypatch):
     place = np.random.default_rng(inputs).uniform(0.1, 0.9, inputs)
     if not searches:
-        monkeypatch.setattr("vvsvr_pyomo.predictor.shape.search.MAX_STEPS", 0)
+        monkeypatch.setattr("vvsvr_pyomo.predictor.shape.search._descended", lambda _, x, steps: x)
     row = dented(1e-8, place).check(vv.Increasing(0)).iloc[0]
     assert row["status"] == "violated" and row["worst"] <= -0.99e-8 and -1.01e-8 < row["found"] < 0
     assert np.linalg.norm(row["point"] - place) < 1.01e-4
