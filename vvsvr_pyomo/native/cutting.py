@@ -132,15 +132,14 @@ def _cuts_like(earlier: Problem, problem: Problem, function: Predictor) -> Cuts:
     shape, old, cuts = problem.shape, earlier.cuts, Cuts.none(problem.X.shape[1])
     if not (shape and old and earlier.shape and earlier.X.shape == problem.X.shape):
         return cuts
+    if earlier.constraints != problem.constraints or earlier.levels != problem.levels:
+        return cuts
     points = problem.input_scaling.to_standard(earlier.input_scaling.to_user(old.points))
     inside = points.clip(*shape.box)
     is_inside = np.isclose(points, inside, 1e-9, 1e-9 * shape.lengths).all(axis=1)
-    if earlier.constraints != problem.constraints or earlier.levels != problem.levels:
-        return cuts
     for k, one in enumerate(shape.requirements):
         if len(own := inside[is_inside & (old.owners == k)]) and (one.inputs or not one.order):
-            directions = Slack(function, shape, one).least(own)[1]
-            cuts += Cuts(np.full(len(own), k), own, directions, *np.zeros((3, len(own))))
+            cuts += _bare_cuts(k, own, Slack(function, shape, one).least(own)[1])
     return cuts
 
 
@@ -185,16 +184,19 @@ def _findings(
     return findings
 
 
-def _new_cuts(problem: Problem, findings: list[Finding], margins: Array) -> Cuts:
+def _bare_cuts(owner: int, points: Array, directions: Array) -> Cuts:
     """Their steps, margins and corrections are yet to be set."""
+    return Cuts(np.full(len(points), owner), points, directions, *np.zeros((3, len(points))))
+
+
+def _new_cuts(problem: Problem, findings: list[Finding], margins: Array) -> Cuts:
     new = Cuts.none(problem.X.shape[1])
     for k, (found, margin) in enumerate(zip(findings, margins)):
         minima, alarm = found.minima, CUT_BELOW * margin
         if found.verdict == "proven" or minima is None or found.least_seen >= alarm:
             continue
         count = min(int((minima.slacks < 2 * alarm).sum()), MAX_NEW_CUTS)
-        numbers = np.zeros((3, count))
-        new += Cuts(np.full(count, k), minima.points[:count], minima.directions[:count], *numbers)
+        new += _bare_cuts(k, minima.points[:count], minima.directions[:count])
     return new
 
 

@@ -22,7 +22,7 @@ def precision_for(gram: Gram, rho: float) -> type:
 
 
 def shifted_inverse(gram: Gram, rho: float | Array) -> Inverse:
-    """`rho` may be a column. The answers are stored by columns."""
+    """For a sketch or a factor, `rho` may be a column. The answers are stored by columns."""
     least = float(np.min(rho))
     if isinstance(gram, Sketch):
         return _by_woodbury(gram.L, gram.rest[:, None] + rho)
@@ -30,7 +30,7 @@ def shifted_inverse(gram: Gram, rho: float | Array) -> Inverse:
         tails = np.cumsum(np.einsum("ij,ij->j", gram.L, gram.L)[::-1])
         L = gram.L[:, : max(np.count_nonzero(tails > 0.05 * least), 1)]
         return _by_woodbury(L.astype(precision_for(gram, least)), rho * np.ones((len(L), 1)))
-    precision, K, rho = precision_for(gram, least), gram.whole(), np.ravel(rho)
+    precision, K = precision_for(gram, least), gram.whole()
     try:
         copy = in_single_precision(K) if precision is np.float32 else K.copy()
         factor = cholesky(add_to_diagonal(copy, rho))
