@@ -53,6 +53,10 @@ class Gram(ABC):
         """K V, where single precision is enough."""
         return self.times(V)
 
+    def multiple_of(self, other: "Gram") -> float:
+        """The factor that turns `other` into this matrix, or 0 if none is evident."""
+        return 0.0
+
     @property
     def magnitudes(self) -> Array:
         """The diagonal as it would be if no terms cancelled. It sizes each row's round-off."""
@@ -113,6 +117,13 @@ class KernelGram(Gram):
 
     def scaled(self, factor: float) -> "KernelGram":
         return KernelGram(self.kernel, self.points, self.scale * factor)
+
+    def multiple_of(self, other: Gram) -> float:
+        if not (
+            isinstance(other, KernelGram) and self.kernel.immutable and self.kernel == other.kernel
+        ):
+            return 0.0
+        return self.scale / other.scale * np.array_equal(self.points, other.points)
 
     def times(self, V: Array) -> Array:
         return self._product(self.kernel.against, V, np.float64)

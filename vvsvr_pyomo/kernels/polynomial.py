@@ -17,7 +17,7 @@ from .taylor import Expansion
 class Linear(Kernel):
     """k(x, z) = x . z"""
 
-    semidefinite = thread_safe = linear = takes_shapes = True
+    semidefinite = thread_safe = immutable = linear = takes_shapes = True
 
     def against(self, centers: Array) -> Evaluator:
         return lambda points: points @ centers.T
@@ -51,7 +51,7 @@ class Polynomial(Kernel):
     degree: int = 3
     gamma: float = 1.0
     coef0: float = 1.0
-    semidefinite = thread_safe = True
+    semidefinite = thread_safe = immutable = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "degree", as_count(self.degree, "degree"))

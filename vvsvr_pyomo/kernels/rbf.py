@@ -24,7 +24,7 @@ class RBF(Kernel):
     """
 
     gamma: Any = "scale"
-    semidefinite = thread_safe = nonnegative = takes_shapes = True
+    semidefinite = thread_safe = immutable = nonnegative = takes_shapes = True
 
     def __post_init__(self) -> None:
         if hasattr(self.gamma, "keys"):

@@ -44,7 +44,7 @@ GUESS_RESIDUAL, MAX_GUESS_BATCHES = 3e-3, 15
 # Holding settled rows
 HOLDING_LEAST_ROWS, MOST_IN_DOUBT = 700, 0.7
 NEAR_PER_FREE, NEAR_PER_WRONG, LEAST_NEAR, MAX_NEW_DOUBTS = 0.15, 1, 60, 2500
-FIRST_NEAR = 0.5, 1.0  # more per free row in the first round: after a guess, and an earlier fit
+FIRST_NEAR = 0.55  # more per free row, in the first round
 MUCH_SUPPORT = 200  # in an earlier fit
 WARM_DISTANCE = 0.03  # of a start from an earlier fit
 MAX_HOLDING_ROUNDS = 100
@@ -67,6 +67,7 @@ FIRST_SIGMA, LARGEST_SIGMA = 2.5, 1e13
 SIGMA_GROWTH = {2: 10, 6: 5, MAX_INNER_STEPS: 2}  # by the most steps that an iteration took
 BIAS_DAMPING = 1e6
 INNER_RESIDUAL, INNER_DECREMENT = 1e-2, 1e-5  # against the proximal move
+AT_REST = 1e-22  # a squared move this small, against the squared coefficients, is round-off
 NOTABLE_STEP = 1e-9  # in the objective
 FLAT_SLOPE = 0.1  # of the first slope, at which a line search ends
 STEPS_FOR_MORE_DIGITS = 12  # once the gap is reached
@@ -83,3 +84,7 @@ BIAS_GAP, COARSE_BIAS_GAP, COARSE_BIAS_ROWS = 1e-10, 1e-6, 61
 
 # Greedy centers
 MAX_CANDIDATES, MAX_GREEDY_ROWS = 1500, 8000
+
+# Kept from one fit of a sequence to the next
+MOST_KEPT_ROWS = 2500  # 100 MB
+KEPT_RHO, RHO_LEAD = 1.9, 1.5  # an inverse serves within the first factor; a new one looks ahead

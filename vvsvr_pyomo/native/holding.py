@@ -30,13 +30,11 @@ def solve_by_holding(form: StandardForm, start: Start, goal: Goal) -> Candidate:
         start = _guess(form, goal)
     candidate = first_point(form, start)
     try:
-        fitted = form.gram.times(candidate.coef)
+        fitted = start.fitted(form.gram)
         errors = form.errors(fitted, candidate.bias) if start.errors is None else start.errors
-        undecided, gap, solved_to = (
-            _UndecidedRows(form, start.distance < 1),
-            math.inf,
-            tuned.FIRST_HELD_GAP,
-        )
+        undecided, gap = _UndecidedRows(form), math.inf
+        # Without corners only rows inside the tube are held, and those seldom prove wrong.
+        solved_to = tuned.FIRST_HELD_GAP * form.loss.has_corners
         objective = _objective(form, candidate, errors)
         for _ in range(tuned.MAX_HOLDING_ROUNDS):
             rows = undecided.next_rows(candidate.coef, errors)
@@ -77,8 +75,8 @@ def _guess(form: StandardForm, goal: Goal) -> Start:
 class _UndecidedRows:
     """Chooses each round's rows: those that are free, wrong, or close to another state."""
 
-    def __init__(self, form: StandardForm, is_warm: bool) -> None:
-        self._form, self._first_near = form, tuned.FIRST_NEAR[is_warm]
+    def __init__(self, form: StandardForm) -> None:
+        self._form = form
         self._in_doubt: Mask = np.zeros(form.n_rows, bool)
         self._drops = np.zeros(form.n_rows, np.int8)
 
@@ -90,8 +88,8 @@ class _UndecidedRows:
         free = int(np.count_nonzero(room == -np.inf))
         wrong = int(np.count_nonzero(room < 0)) - free
         near = tuned.NEAR_PER_FREE * free + tuned.NEAR_PER_WRONG * wrong + tuned.LEAST_NEAR
-        if not self._in_doubt.any():
-            near += self._first_near * free
+        if form.loss.has_corners and not self._in_doubt.any():
+            near += tuned.FIRST_NEAR * free
         count = free + int(min(wrong + near, max(free, tuned.MAX_NEW_DOUBTS)))
         order, total = np.argsort(room), form.balance.excess(G)
         # The rows in doubt must be able to balance all others, with something to spare.

@@ -60,13 +60,9 @@ def _solve(
 ) -> tuple[Answer, Indices | None]:
     """The answer, and the centers that a budget allowed it."""
     units = Normalisation.of(form)
-    first = start.candidate and units.apply(start.candidate)
-    errors = None if start.errors is None else start.errors / units.y_unit
-    form, allowed, start = (
-        units.form(form),
-        None,
-        Start(first, WARM_DISTANCE if first else 1, errors=errors),
-    )
+    form, allowed, start = units.form(form), None, start.in_units(units)
+    if first := start.candidate:
+        start = replace(start, distance=WARM_DISTANCE)
     answer = Answer(first or Candidate(np.zeros(form.Y.shape), np.zeros(form.n_outputs)))
     with suppress(OutOfTimeError), goal.clock.enforced():
         if max_support is not None:

@@ -6,7 +6,9 @@ from typing import Protocol
 
 from .._util.arrays import Array
 from .._util.clock import Clock
-from ..problems.form import Candidate, StandardForm
+from ..kernels.gram import Gram
+from ..problems.form import Candidate, Normalisation, StandardForm
+from .dual.keeping import Store
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class Goal:
     clock: Clock = field(default_factory=Clock)
     max_steps: int = 2000
     rough_gap: float = 0.0  # if set, one proximal iteration is enough, or else this gap
+    store: Store | None = None  # in a sequence of fits
 
     @classmethod
     def for_tolerance(cls, tol: float, clock: Clock) -> "Goal":
@@ -30,6 +33,24 @@ class Start:
     distance: float = 1.0  # from the KKT conditions, in units of the error
     nearly_optimal: bool = False  # it is only to be finished, by Newton steps
     errors: Array | None = None  # those that go with the rows' states, if the candidate's do not
+    known: tuple[Array, Array] | None = None  # coefficients like the candidate's, and K times them
+
+    def fitted(self, gram: Gram) -> Array:
+        """K times the candidate's coefficients."""
+        assert self.candidate
+        coef, fitted = self.known or (0, 0)
+        return fitted + gram.times(self.candidate.coef - coef)
+
+    def in_units(self, units: Normalisation) -> "Start":
+        if self.candidate is None:
+            return self
+        y, k = units.y_unit, units.k_unit
+        return replace(
+            self,
+            candidate=units.apply(self.candidate),
+            errors=None if self.errors is None else self.errors / y,
+            known=self.known and (self.known[0] * (k / y), self.known[1] / y),
+        )
 
 
 @dataclass(frozen=True, eq=False)

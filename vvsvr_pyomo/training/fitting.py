@@ -6,26 +6,22 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from .._util.arrays import as_count
 from .._util.memory import within_memory
 from .._util.threads import one_blas_thread
 from ..errors import InputError
 from ..native.cutting import solve_with_shape
+from ..native.dual.keeping import Store
 from ..native.optimum import solve_form
 from ..native.solver import BuiltIn
 from ..native.subsolver import Goal, Start, Subsolver
 from ..predictor.shape.findings import Inspector
 from ..problems.base import Problem, check_problem
-from ..problems.form import Candidate
 from ..version import is_built_in
-from .result import Result, by_user_row, certified_result, warned
+from .result import Result, certified_result, warned
 from .settings import Settings
+from .starts import start_from
 from .status import Evidence
-
-# A start whose C is further off than this factor is no quicker than none.
-FARTHEST_START = 20
 
 
 @within_memory()
@@ -82,39 +78,6 @@ def fit_built_in(problem: Problem, settings: Settings, adds_cuts: bool = True) -
         return _fit(problem, BuiltIn(), settings, None, None, adds_cuts)
 
 
-def _first_point(problem: Problem, start: Result) -> Start:
-    """The earlier coefficients, if the problems are alike. Those at their bound follow it."""
-    if not isinstance(start, Result):
-        raise InputError(f"start must be the result of a fit, not a {type(start).__name__}")
-    if start.coef.shape != (shape := (problem.n_samples, problem.n_outputs)):
-        raise InputError(
-            "start must be a result on the same rows: it has {} rows and {} outputs, and the "
-            "problem {} and {}".format(*start.coef.shape, *shape)
-        )
-    form, before = problem.form, start.problem.form
-    if start.edited or form.balanced != before.balanced:
-        return Start()
-    targets = by_user_row(start.problem, before.Y)[form.labels]
-    moved = np.abs(targets - form.Y)[by_user_row(start.problem, before.cost)[form.labels, 0] > 0]
-    is_alike = (
-        moved.max(initial=0) <= np.ptp(form.Y, axis=0).max()
-        and replace(before.loss, epsilon=form.loss.epsilon) == form.loss
-    )
-    if not (
-        is_alike and 1 / FARTHEST_START < form.cost.mean() / before.cost.mean() < FARTHEST_START
-    ):
-        return Start()
-    coef = start.coef[form.labels]
-    if form.balanced and not form.loss.is_smooth:
-        cost = by_user_row(start.problem, before.cost)[form.labels]
-        bounded = before.loss.dual_norm(coef) >= (1 - 1e-6) * cost
-        coef = form.loss.bounded(
-            coef * np.where(bounded, form.cost / (cost + 1e-100), 1), form.cost
-        )
-    errors = by_user_row(start.problem, start._errors[: before.n_rows])[form.labels]
-    return Start(Candidate(coef, start._point.bias), errors=errors)
-
-
 def _fit(
     problem: Problem,
     subsolver: Subsolver,
@@ -125,7 +88,9 @@ def _fit(
 ) -> Result:
     started, clock, name = time.perf_counter(), settings.clock, subsolver.name
     goal, shaped = Goal.for_tolerance(settings.tol, clock), None
-    first = Start() if start is None else _first_point(problem, start)
+    first = Start()
+    if start is not None:
+        first, goal = start_from(start, problem), replace(goal, store=start._store)
     if problem.shape and adds_cuts:
         earlier = start.problem if start else None
         shaped = solve_with_shape(problem, subsolver, goal, first, settings.proves, earlier)
@@ -136,7 +101,8 @@ def _fit(
     evidence = Evidence(solved.gap, out_of_time=late, on_budget=max_support is not None)
     timings = {"build": solved.build_seconds, "check": solved.check_seconds}
     timings["solve"] = time.perf_counter() - started - sum(timings.values())
-    details = {"solver": name, "iterations": clock.iterations, "timings": timings}
+    details: dict[str, Any] = {"solver": name, "iterations": clock.iterations, "timings": timings}
+    details["_store"] = goal.store or Store()
     result = certified_result(problem, solved.point, evidence, settings.tol, **details)
     return (
         result.with_findings(shaped.findings, settings.tol)

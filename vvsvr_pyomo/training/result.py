@@ -11,6 +11,7 @@ import numpy as np
 from .._util.arrays import Array, Indices, nonzero_rows
 from ..errors import AccuracyWarning, InputError
 from ..native.checking import CheckedPoint
+from ..native.dual.keeping import Store
 from ..predictor.function import Predictor
 from ..predictor.shape.findings import Finding, worst_finding
 from ..problems.base import Problem
@@ -51,6 +52,7 @@ class Result:
     _errors: Array
     _evidence: Evidence
     _findings: Sequence[Finding] = ()
+    _store: Store = field(default_factory=Store)  # for the fits that start from this one
 
     @classmethod
     def of(

@@ -19,6 +19,7 @@ from ...problems.norms import row_norms
 from .. import constants as tuned
 from .anderson import Anderson
 from .inverses import precision_for, shifted_inverse
+from .keeping import Store
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,12 @@ def _balanced_rho(gram: Gram, errors: Array, coef_norm: float, free_share: float
 
 
 def admm_batches(
-    form: StandardForm, start: Candidate, errors: Array, rho: float, sketch: Sketch | None = None
+    form: StandardForm,
+    start: Candidate,
+    errors: Array,
+    rho: float,
+    sketch: Sketch | None = None,
+    store: Store | None = None,
 ) -> Iterator[Batch]:
     """It never stops by itself. When rho proves far off, the inverse is made anew."""
     # NumPy is several times as quick along long columns as along short rows.
@@ -61,7 +67,12 @@ def admm_batches(
     while True:
         by_row = is_thin and errors.any()
         rhos = _by_row(form, errors, rho, sketch.error if sketch else 0) if by_row else rho
-        inverse, step = shifted_inverse(sketch or gram, rhos), 1 / rhos
+        if store and not is_thin:
+            inverse, rho = store.inverse_near(gram, rho)
+            rhos = rho
+        else:
+            inverse = shifted_inverse(sketch or gram, rhos)
+        step = 1 / rhos
         times = gram.rough_times if precision_for(gram, rho) is np.float32 else gram.times
         unit_response = inverse(balance.shares[:, None])
         stiffness = balance.shares @ unit_response

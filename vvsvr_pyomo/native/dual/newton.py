@@ -128,6 +128,7 @@ class Newton:
             V, bias, T = V + t * dV, bias + t * d, T - t * sigma * dF
             moved, left = inner(Z - center, Z - center), inner(Z - V, Z - V)
             solved = t == 1 and left <= tuned.INNER_RESIDUAL * moved
+            solved |= t == 1 and left + moved <= tuned.AT_REST * inner(V, V)
             if solved or decrement <= tuned.INNER_DECREMENT * moved / sigma:
                 break
             yield None

@@ -22,7 +22,8 @@ from .work import admm_work, batch_work, can_hold, newton_step_work
 def solve_dual(form: StandardForm, start: Start, goal: Goal) -> Candidate:
     """`form` must be normalised."""
     most_rows = tuned.DENSE_ROWS if can_hold(min(form.n_rows, tuned.DENSE_ROWS)) else 0
-    form = replace(form, gram=in_memory(form.gram, most_rows))
+    held_whole = goal.store.in_memory if goal.store else in_memory
+    form = replace(form, gram=held_whole(form.gram, most_rows))
     first = first_point(form, start)
     best = warm = first
     size = np.abs(first.coef).max()
@@ -74,11 +75,12 @@ def _sketch(form: StandardForm, rho: float) -> Sketch | None:
 def _batches(form: StandardForm, start: Candidate, errors: Array, goal: Goal) -> Iterator[Batch]:
     """Steps on a sketch alone are the cheapest, so they come first."""
     rho, is_warm = rho_at(form, start.coef, errors), start.coef.any()
-    sketch, errors = _sketch(form, rho), errors * is_warm
+    was_inverted = goal.store and goal.store.has_inverse(form.gram)
+    sketch, errors = None if was_inverted else _sketch(form, rho), errors * is_warm
     if sketch and not is_warm:
         yield (batch := guessed(form, sketch, start, errors, rho, goal.clock))
         start, errors, rho = batch.sparse, batch.errors, batch.rho
-    yield from admm_batches(form, start, errors, rho, sketch)
+    yield from admm_batches(form, start, errors, rho, sketch, goal.store)
 
 
 def _run_admm(
