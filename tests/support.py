@@ -117,3 +117,16 @@ def python(code, *arguments, **keywords):
     done = subprocess.run(command, capture_output=True, text=True, timeout=300, **keywords)
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def noisy(rows, outputs=1, inputs=4, seed=0):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(rows, inputs))
+    Y = np.sin(X @ random.normal(size=(inputs, outputs)) / 2)
+    return X, Y + random.normal(0, 0.3, Y.shape)
+
+
+def optimal(problem, **keywords):
+    result = vv.fit(problem, **keywords)
+    assert result.status == "optimal"
+    return result

@@ -8,6 +8,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from sklearn.svm import SVR
+from support import noisy, optimal
 
 import vvsvr_pyomo as vv
 from vvsvr_pyomo._util.products import symmetric_product, thin_product
@@ -15,19 +16,6 @@ from vvsvr_pyomo.kernels.gram import KernelGram
 from vvsvr_pyomo.kernels.sketch import sketched
 from vvsvr_pyomo.native import constants, holding
 from vvsvr_pyomo.problems.loss import LinearLoss
-
-
-def noisy(rows, outputs=1, inputs=4, seed=0):
-    random = np.random.default_rng(seed)
-    X = random.normal(size=(rows, inputs))
-    Y = np.sin(X @ random.normal(size=(inputs, outputs)) / 2)
-    return X, Y + random.normal(0, 0.3, Y.shape)
-
-
-def optimal(problem, **keywords):
-    result = vv.fit(problem, **keywords)
-    assert result.status == "optimal"
-    return result
 
 
 @pytest.fixture
@@ -105,9 +93,10 @@ def test_a_start_changes_no_optimum(rows, outputs, change):
 
 
 @pytest.mark.parametrize("kernel", [vv.RBF(0.3), vv.Polynomial(2, 0.2)])
-def test_a_pass_over_half_the_matrix_is_the_product(kernel):
+@pytest.mark.parametrize("used", [200, 1700])
+def test_a_pass_over_part_of_the_matrix_is_the_product(kernel, used):
     X, V = noisy(2100, outputs=3)
-    V[::5] = 0
+    V[np.random.default_rng(0).permutation(2100)[used:]] = 0
     gram = KernelGram(kernel, X + 1e7 * kernel.nonnegative, 0.5)
     exact = gram.whole() @ V
     assert np.abs(gram.times(V) - exact).max() < 1e-13 * np.abs(exact).max()

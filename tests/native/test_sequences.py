@@ -6,13 +6,12 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from support import noisy, optimal
 
 import vvsvr_pyomo as vv
 from vvsvr_pyomo.datasets import hwang
 from vvsvr_pyomo.native.dual import keeping
 from vvsvr_pyomo.training.starts import start_from
-
-from .test_many_support_vectors import noisy, optimal
 
 
 def path(problem, costs):

@@ -1,7 +1,6 @@
 """The Gram matrix K, held in whichever way the job allows: as points, whole, or as a factor."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,7 +12,7 @@ from .._util.clock import check_deadline
 from .._util.memory import memory_bytes
 from .._util.products import symmetric_product
 from ..errors import InputError
-from .base import Evaluator, Kernel
+from .base import BLOCK_ENTRIES, Evaluator, Kernel
 from .passes import symmetric_pass
 
 # From this many nonzero rows on, a product evaluates each pair of them only once.
@@ -126,22 +125,33 @@ class KernelGram(Gram):
         return self.scale / other.scale * np.array_equal(self.points, other.points)
 
     def times(self, V: Array) -> Array:
-        return self._product(self.kernel.against, V, np.float64)
+        used, kernel = nonzero_rows(V), self.kernel
+        if len(used) < SYMMETRIC_FROM or kernel.linear:
+            return kernel.expand(self.points, self.points[used], self.scale * V[used])
+        return self.scale * symmetric_pass(kernel.against, self.points, V, kernel.thread_safe)
 
     def times_on(self, rows: Indices, V: Array) -> Array:
         used = nonzero_rows(V)
         return self.kernel.expand(self.points[rows], self.points[used], self.scale * V[used])
 
-    def rough_times(self, V: Array) -> Array:
-        is_in_range = 1e-20 < self.diagonal.max() / self.scale < 1e20
-        return self._product(self.kernel.roughly_against, V, np.float32 if is_in_range else float)
+    @cached_property
+    def _roughly_against_all(self) -> Evaluator:
+        return self.kernel.roughly_against(self.points)
 
-    def _product(self, against: Callable[[Array], Evaluator], V: Array, precision: type) -> Array:
+    def rough_times(self, V: Array) -> Array:
         used, kernel = nonzero_rows(V), self.kernel
-        if len(used) < SYMMETRIC_FROM or kernel.linear:
-            return kernel.expand(self.points, self.points[used], self.scale * V[used])
-        V = V.astype(precision, copy=False)
-        return self.scale * symmetric_pass(against, self.points, V, kernel.thread_safe)
+        if kernel.linear or not 1e-20 < self.diagonal.max() / self.scale < 1e20:
+            return self.times(V)
+        V = V.astype(np.float32)
+        if len(used) >= SYMMETRIC_FROM:
+            return self.scale * symmetric_pass(
+                kernel.roughly_against, self.points, V, kernel.thread_safe
+            )
+        product, step = np.zeros(V.shape[::-1]), max(4 * BLOCK_ENTRIES // len(V), 8)
+        for first in range(0, len(used), step):
+            rows = used[first : first + step]
+            product += V[rows].T @ self._roughly_against_all(self.points[rows])
+        return self.scale * product.T
 
     def times_with_magnitude(self, V: Array, G: Array) -> tuple[Array, Array]:
         if self.kernel.linear and len(self) > 3000:

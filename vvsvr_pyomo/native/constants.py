@@ -23,6 +23,7 @@ GROWTH, NOISY_GROWTH = 0.6, 1.5  # new rows per support vector in a round
 NEW_ROWS_IF_QUICK, NEW_ROWS_IF_SLOW = (32, 3), (30, 20)
 MAX_WEIGHED_ROWS, MAX_POOL = 200, 1000  # more new rows than the first are not weighed
 NEAR_SHARE, NEAREST, FARTHEST = 0.2, 2e-4, 0.02  # rows this far inside the tube are kept
+SINGLE_NOISE = 1e-6  # in a fitted value, against the norm of the coefficients
 LEAST_SCORE = 0.01  # of the worst violator's
 
 # Choosing a method, by counts of floating-point operations
@@ -88,3 +89,4 @@ MAX_CANDIDATES, MAX_GREEDY_ROWS = 1500, 8000
 # Kept from one fit of a sequence to the next
 MOST_KEPT_ROWS = 2500  # 100 MB
 KEPT_RHO, RHO_LEAD = 1.9, 1.5  # an inverse serves within the first factor; a new one looks ahead
+LEAN = 1

@@ -47,9 +47,17 @@ class Prices:
 
     @classmethod
     def of(
-        cls, form: StandardForm, candidate: Candidate, rows: Indices, among: Indices | None = None
+        cls,
+        form: StandardForm,
+        candidate: Candidate,
+        rows: Indices,
+        among: Indices | None = None,
+        within: float = 0.0,
     ) -> "Prices":
-        fitted = form.gram.times(candidate.coef)
+        """The fitted values may be off by `within`."""
+        gram, G = form.gram, candidate.coef
+        is_rough = within and tuned.SINGLE_NOISE * np.linalg.norm(G) * gram.diagonal.max() < within
+        fitted = gram.rough_times(G) if is_rough else gram.times(G)
         by_entry, directions = reduced_costs(
             form, candidate, form.errors(fitted, candidate.bias), among
         )

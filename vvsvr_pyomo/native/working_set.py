@@ -140,7 +140,9 @@ class _Loop:
 
     def _prices(self, candidate: Candidate) -> Prices:
         """A penalty's prices need a pass over K, so it waits until the listed rows are settled."""
-        prices = Prices.of(self.form, candidate, self.rows, self._listed)
+        is_rough = self.goal.rough_gap and not (self.form.D or self.form.limits)
+        within = self.start.distance / 10 if is_rough else 0
+        prices = Prices.of(self.form, candidate, self.rows, self._listed, within)
         if self._listed is None:
             return prices
         is_settled = prices.gap <= max(self._relist_below, prices.noise)

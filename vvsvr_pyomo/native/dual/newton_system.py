@@ -48,7 +48,7 @@ Method = Callable[[NewtonSystem], tuple[Array, Array]]
 
 def cheapest_method(gram: Gram, jacobian: Jacobian, outputs: int) -> tuple[float, Method]:
     """The work of one step, in floating-point operations, and the method that needs it."""
-    blocks = np.count_nonzero(jacobian.diagonal, axis=0).tolist()
+    blocks = [np.count_nonzero(column) for column in jacobian.diagonal.T]
     terms = len(jacobian.rows)
     free = sum(blocks) * outputs // len(blocks) + (terms if jacobian.stretch is None else 0)
     by_blocks = sum(size**3 + 150 * size**2 + 40 * CALL for size in blocks)
@@ -56,6 +56,8 @@ def cheapest_method(gram: Gram, jacobian: Jacobian, outputs: int) -> tuple[float
         (free**3 / 3 + 150 * free**2, _by_free_directions),
         (by_blocks + 2 / 3 * terms**3 + 100 * len(blocks) * terms**2, _by_outputs),
     ]
+    if blocks == [terms] and terms and jacobian.stretch is not None:
+        options.insert(0, (options[1][0], _by_one_block))
     if isinstance(gram, FactorGram):
         rank = gram.L.shape[1] + 1
         size = rank * outputs
@@ -163,6 +165,30 @@ def _by_outputs(system: NewtonSystem) -> tuple[Array, Array]:
         free = solved[:, 1:] - solved[:, :1] * tied[terms + outputs] - cholesky_solve(factor, load)
         X[rows[:, None], outputs] = roots * free
     return system.R + X, tied[terms:]
+
+
+def _by_one_block(system: NewtonSystem) -> tuple[Array, Array]:
+    """`_by_outputs` in half the calls, for one shared block whose rows all have terms."""
+    J = system.jacobian
+    assert J.stretch is not None
+    rows, U, (terms, m) = J.rows, J.units, J.units.shape
+    roots = np.sqrt(system.sigma * J.diagonal[rows])
+    matrix = _block(system.gram, rows)
+    matrix *= roots
+    matrix *= roots.T
+    factor = cholesky(add_to_diagonal(matrix, 1))
+    solved = cholesky_solve(factor, np.concatenate([roots, -roots * system.F[rows]], axis=1))
+    by_bias, free, summed = solved[:, :1], solved[:, 1:], roots[:, 0] @ solved
+    schur = np.zeros((terms + m, terms + m))
+    schur[:terms, :terms] = cholesky_inverse(factor) * (U @ U.T)
+    schur[:terms, terms:] = border = U * by_bias
+    schur[terms:, :terms] = border.T
+    corner = J.stretch / (1 - J.stretch), [summed[0] + 1 / system.tau] * m
+    rhs = np.concatenate([np.einsum("ij,ij->i", U, free), summed[1:] + system.imbalance])
+    tied = symmetric_solve(add_to_diagonal(schur, np.concatenate(corner)), rhs)
+    step, d = system.R.copy(), tied[terms:]
+    step[rows] += roots * (free - by_bias * d - cholesky_solve(factor, U * tied[:terms, None]))
+    return step, d
 
 
 def _by_features(system: NewtonSystem) -> tuple[Array, Array]:
