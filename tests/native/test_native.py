@@ -4,11 +4,14 @@ import math
 
 import numpy as np
 import pytest
-from support import close
+from support import close, noisy, optimal
 
+import vvsvr_pyomo as vv
 from vvsvr_pyomo.kernels import RBF
 from vvsvr_pyomo.kernels.gram import FactorGram, KernelGram, pivoted_cholesky
 from vvsvr_pyomo.native.dual import newton_system
+from vvsvr_pyomo.problems.certificate import certify
+from vvsvr_pyomo.problems.form import Candidate
 from vvsvr_pyomo.problems.loss import LinearLoss, Prox
 
 NORMS = [1, 1.01, 1.5, 2, 3, 20, math.inf]
@@ -60,3 +63,19 @@ def test_the_factor_matches_the_kernel_to_round_off(rows):
     L, _, complete = pivoted_cholesky(gram, 400, give_up=True)
     assert complete
     close(L @ L.T, gram.whole(), 2e-14)
+
+
+@pytest.mark.parametrize(("outputs", "epsilon"), [(1, 0), (1, 0.1), (2, 0)])
+def test_scsvr_is_certified_where_a_huge_c_drowns_the_losss_gradient(outputs, epsilon):
+    X, Y = noisy(300, outputs, inputs=8)
+    problem = vv.SCSVRProblem(X, Y, C=1e6, D=0.1, epsilon=epsilon, kernel=vv.RBF(0.03))
+    result = optimal(problem)
+    by_gradient = certify(problem.form, Candidate(result._point.coef, result._point.bias))
+    assert by_gradient.lower_bound < (1 - 1e-6) * result.objective <= result.lower_bound
+    assert by_gradient.objective == pytest.approx(result.objective, rel=1e-9)
+
+
+@pytest.mark.parametrize(("outputs", "loss"), [(1, "absolute"), (3, "squared")])
+def test_scsvr_that_keeps_most_rows_needs_few_steps(outputs, loss):
+    result = optimal(vv.SCSVRProblem(*noisy(700, outputs, 20), C=100, D=0.1, epsilon=0, loss=loss))
+    assert len(result.support) > 600 and result.iterations < (140 if outputs == 1 else 40)

@@ -145,7 +145,7 @@ def read_candidate(readings: ModelValues, form: StandardForm, factor: Features |
     bias = solver_bias(readings)
     if bias is None:
         bias = np.full(form.n_outputs, np.nan)
-    return Candidate(coef, bias, row_multipliers(readings, form))
+    return Candidate(coef, bias, None if form.errors_give_dual else row_multipliers(readings, form))
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,6 +29,8 @@ LEAST_SCORE = 0.01  # of the worst violator's
 # Choosing a method, by counts of floating-point operations
 CALL = 1e5  # a call into NumPy
 PROX_WORK, GENERAL_PROX_WORK = 800, 20_000  # per entry: in closed form, and for any p
+DOUBLE_WORK = 3  # a product in double precision, against one in single
+SETTLED_RESIDUAL = 1e-4  # against the coefficients; from here Newton steps are few
 ADMM_CALLS, NEWTON_CALLS = 15, 150  # in a step
 NEWTON_STEPS = 7, 22  # about this many finish from ADMM: near the end with one output, and else
 WARM_STEPS, WARM_BATCHES = 7, 16  # Newton and ADMM, from the optimum of a like problem
@@ -77,7 +79,14 @@ POLISH_STEPS, POLISH_DISTANCE = 40, 1e-3
 
 # SCSVR goes on by an interior-point method after this many steps
 SEMISMOOTH_STEPS, CHEAP_STEPS = 40, 8000  # the second is divided among the centers
+# All rows become centers at once if this share is in the set, nearly all in use, and many violate
+ALL_CENTERS_FROM, ALL_CENTERS_USED, ALL_CENTERS_VIOLATING = 0.25, 0.85, 0.25
+MANY_NEW = 0.1  # a share of the centers
+DEAR_CENTERS = 800
 REFINEMENTS = 4  # steps without a tube, where the first leaves only round-off
+FAR_VIOLATION, NEAR_VIOLATION = 10, 0.1  # a lasso takes ridge steps from the first to the second
+REWEIGHTINGS = 10  # at most so many
+HOPELESS_NOISE, HOPELESS_STEPS = 0.01, 25  # against D; dear Newton steps then seldom gain
 MAX_ACTIVE_SET = 200  # centers, up to which an active-set method mends a lasso
 
 # The bias that minimises the loss
@@ -89,4 +98,3 @@ MAX_CANDIDATES, MAX_GREEDY_ROWS = 1500, 8000
 # Kept from one fit of a sequence to the next
 MOST_KEPT_ROWS = 2500  # 100 MB
 KEPT_RHO, RHO_LEAD = 1.9, 1.5  # an inverse serves within the first factor; a new one looks ahead
-LEAN = 1

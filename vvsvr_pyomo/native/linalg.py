@@ -80,9 +80,9 @@ def gram_product(matrix: Array) -> Array:
         return _mirrored(syrk(1.0, matrix.T if by_rows else matrix, trans=by_rows, lower=True))
 
 
-def stacked_root(diagonal: Array, matrix: Array) -> Array:
-    """The lower Cholesky factor of diag(diagonal)^2 + matrix' matrix, by QR."""
-    _check_time(2 * len(diagonal) * matrix.size)
-    with blas_threads_for(matrix.size):
-        block = min(len(diagonal), 64)
-        return lapack.dtpqrt(0, block, np.diag(diagonal), matrix, overwrite_b=True)[0].T
+def stacked_root(factor: Array, matrix: Array) -> Array:
+    """The lower Cholesky factor of factor factor' + matrix' matrix, by QR."""
+    size, stack = len(factor), np.hstack([matrix.T, factor]).T
+    _check_time(2 * size * stack.size - 2 * size**3 / 3)
+    with blas_threads_for(stack.size):
+        return np.triu(lapack.dgeqrt(min(size, 96), stack, overwrite_a=True)[0][:size]).T

@@ -193,6 +193,12 @@ class _Loop:
         noisy = stays > tuned.NOISY_MISFIT and absorbed and violators > size / 20
         mostly_noise = noisy and violators > size / 8 and len(rows) > min(size / 16, 300)
         nearly_all = by_tube and len(rows) > size / 4 and len(rows) + violators > 0.8 * size
+        if not by_tube and self.subsolver.quick and self.subsolver.takes(form, size):
+            nearly_all = (
+                len(rows) > max(tuned.ALL_CENTERS_FROM * size, 400)
+                and support > tuned.ALL_CENTERS_USED * len(rows)
+                and violators > tuned.ALL_CENTERS_VIOLATING * size
+            )
         # The built-in solver's memory grows with all rows, so it can refuse them at once.
         holds = _holds_rows(form, self.subsolver)
         if (mostly_noise or nearly_all) and (holds or self.subsolver.takes(form, size)):

@@ -34,7 +34,7 @@ class Certifier:
         G, m = candidate.coef, form.n_outputs
         Z = candidate.multipliers
         if form.errors_give_dual:
-            Z = None  # it follows from the errors
+            Z = None  # it may follow from the errors, and so from the bias
         else:
             Z = feasible_dual(form, 2 * form.h * G if Z is None else Z)
         columns = G if Z is None else np.hstack([G, Z])
@@ -94,9 +94,9 @@ class Certifier:
         return Certificate(objective, plain, bound, gap, round_off / scale)
 
     def _dual_from(self, errors: Array) -> tuple[Array, Array]:
-        """The loss's gradient Z, and K Z on the centers."""
+        """Z, by default the loss's gradient, and K Z on the centers."""
         form = self.form
-        Z = feasible_dual(form, form.loss.gradient(errors, form.cost))
+        Z = feasible_dual(form, dual_point(form, self.candidate, errors))
         KZ = np.zeros(Z.shape)
         if form.allowed is not None:
             KZ[form.allowed] = form.gram.rows(form.allowed) @ Z
@@ -128,9 +128,13 @@ def certify(form: StandardForm, candidate: Candidate, round_off: bool = True) ->
 
 def dual_point(form: StandardForm, candidate: Candidate, errors: Array) -> Array:
     """The multiplier of each row's error."""
-    if form.errors_give_dual:
-        return form.loss.gradient(errors, form.cost)
-    return 2 * form.h * candidate.coef if candidate.multipliers is None else candidate.multipliers
+    if candidate.multipliers is not None:
+        return candidate.multipliers
+    return (
+        form.loss.gradient(errors, form.cost)
+        if form.errors_give_dual
+        else 2 * form.h * candidate.coef
+    )
 
 
 def feasible_dual(form: StandardForm, Z: Array) -> Array:

@@ -94,7 +94,7 @@ class StandardForm:
 
     @property
     def errors_give_dual(self) -> bool:
-        """Whether the dual point is the loss's gradient, and not part of a candidate."""
+        """Whether the dual point is the loss's gradient, so that a candidate needs none."""
         return self.loss.is_smooth and not self.balanced
 
     @property

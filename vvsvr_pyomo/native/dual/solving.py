@@ -15,6 +15,7 @@ from .. import constants as tuned
 from ..subsolver import Goal, Start
 from .admm import Batch, admm_batches, rho_at
 from .guessing import guessed, sketch_for
+from .inverses import precision_for
 from .newton import Newton, best_iterate
 from .work import admm_work, batch_work, can_hold, newton_step_work
 
@@ -110,8 +111,11 @@ def _run_admm(
             forecast = math.log(gap / enough) / max(rate, 1e-9)
             batches_left = min(max(forecast, count - 10), 3 * count)
             step = newton_step_work(form, batch.sparse.coef, batch.errors, 1 / batch.rho)
-            is_easy = form.loss.entrywise and gap < 0.3
+            in_double = precision_for(form.gram, batch.rho) is np.float64
+            # There a huge C keeps the gap large long after the rows' states are known.
+            is_settled = batch.residual < tuned.SETTLED_RESIDUAL * np.linalg.norm(batch.sparse.coef)
+            is_easy = (in_double and is_settled) or (form.loss.entrywise and gap < 0.3)
             steps = tuned.NEWTON_STEPS[not is_easy] / (3 if goal.rough_gap else 1)
-            if batches_left * batch_work(form) > steps * step:
+            if batches_left * batch_work(form, in_double) > steps * step:
                 break
     return batch, False

@@ -25,8 +25,12 @@ def newton_step_work(form: StandardForm, coef: Array, errors: Array, sigma: floa
     return work + 6 * _product_work(form) + 5 * _prox_work(form) + tuned.NEWTON_CALLS * CALL
 
 
-def batch_work(form: StandardForm) -> float:
-    step = _product_work(form) + _prox_work(form) + tuned.ADMM_CALLS * CALL
+def batch_work(form: StandardForm, in_double: bool = False) -> float:
+    step = (
+        _product_work(form) * (tuned.DOUBLE_WORK if in_double else 1)
+        + _prox_work(form)
+        + tuned.ADMM_CALLS * CALL
+    )
     return (tuned.STEPS_PER_BATCH + 3) * step
 
 

@@ -8,27 +8,32 @@ loss there is no third slack, and the first two multipliers sum to 2 cost xi.
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
-from scipy.linalg import block_diag, lapack
+from scipy.linalg import block_diag
 
-from ..._util.arrays import Array, Mask
+from ..._util.arrays import Array, Mask, squared_norms
 from ...kernels.gram import submatrix
 from ...problems.form import Candidate
+from ..constants import DEAR_CENTERS
 from ..dual.newton import best_iterate
 from ..linalg import add_to_diagonal, cholesky, cholesky_solve, gram_product, stacked_root
 from ..subsolver import Goal
 from .regression import Regression
 
-LEAST_PIVOT = 1e-11  # against its diagonal entry; refinement mends the digits lost so far
+LEAST_PIVOT = 1e-13  # against its diagonal entry; refinement mends the digits lost so far
 SIDES = np.array([[1.0], [-1.0], [0.0]])
 
 
 def solve_by_interior_point(regression: Regression, start: Candidate, goal: Goal) -> Candidate:
     """The method takes no warm start; `start` is only returned if time runs out at once."""
-    goal = replace(goal, target=goal.gap) if goal.rough_gap else goal
+    if goal.rough_gap or len(regression.K) > DEAR_CENTERS:  # further digits are not cheap
+        goal = replace(goal, target=goal.gap if goal.rough_gap else goal.gap / 30)
+        wanted = max(goal.rough_gap, goal.gap)
+    else:
+        wanted = goal.target
     found = best_iterate(_iterates(regression), regression.gap, start, goal)
     form, B = regression.form, found.coef
     if not form.penalty.selects_rows or found.multipliers is None:
@@ -37,7 +42,7 @@ def solve_by_interior_point(regression: Regression, start: Candidate, goal: Goal
     is_used = np.abs(B) > 1e-2 * slack * max(np.abs(B).max(), 1e-3)
     sparse, used = replace(found, coef=B * is_used), np.flatnonzero(is_used)
     enough = max(goal.gap, regression.gap(found))
-    if regression.gap(sparse) <= max(goal.rough_gap, goal.target) or is_used.all():
+    if regression.gap(sparse) <= wanted or is_used.all():
         return sparse
     # Merely zeroing the noise would move rows out of the tube, at C per unit: solve without it.
     fewer = Regression(form, regression.columns[used], submatrix(regression.K, used))
@@ -48,13 +53,14 @@ def solve_by_interior_point(regression: Regression, start: Candidate, goal: Goal
     return sparse if regression.gap(sparse) <= 2 * enough else found
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class _Design:
     """x holds the coefficients and the bias. The penalty's rows follow those of the data."""
 
     columns: Array
     penalised: int
     hessian: Array
+    needs_qr: bool = False
 
     def fitted(self, x: Array) -> Array:
         return np.append(x @ self.columns, x[: self.penalised])
@@ -65,27 +71,23 @@ class _Design:
         pull[: self.penalised] += of_penalty
         return pull
 
-    @cached_property
-    def _root(self) -> Array:
-        """R, with hessian = R' R."""
-        factor, order, rank, _ = lapack.dpstrf(self.hessian, tol=0)
-        return np.triu(factor[:rank])[:, np.argsort(order)]
-
     def factor(self, curvature: Array) -> Array:
         """The Cholesky factor of the normal equations."""
         of_data, diagonal = curvature[: self.columns.shape[1]], np.zeros(len(self.hessian))
         diagonal[: self.penalised] = curvature[len(of_data) :]
         weighted = self.columns * np.sqrt(of_data)
-        normal = add_to_diagonal(gram_product(weighted) + self.hessian, diagonal)
-        sizes = normal.diagonal().copy()
-        try:
-            factor = cholesky(normal)
-            if (factor.diagonal() ** 2 > LEAST_PIVOT * sizes).all():
-                return factor
-        except np.linalg.LinAlgError:
-            pass
+        if not self.needs_qr:
+            normal = add_to_diagonal(gram_product(weighted) + self.hessian, diagonal)
+            sizes = normal.diagonal().copy()
+            with suppress(np.linalg.LinAlgError):
+                if ((factor := cholesky(normal)).diagonal() ** 2 > LEAST_PIVOT * sizes).all():
+                    return factor
         # The normal equations have lost their digits; QR gives the same factor without them.
-        return stacked_root(np.sqrt(diagonal + 1e-30 * sizes), np.vstack([weighted.T, self._root]))
+        self.needs_qr = True
+        diagonal += (
+            1e-30 * squared_norms(weighted) + 1e-16 * len(diagonal) * self.hessian.diagonal()
+        )
+        return stacked_root(cholesky(add_to_diagonal(self.hessian.copy(), diagonal)), weighted.T)
 
 
 def _iterates(regression: Regression) -> Iterator[Candidate | None]:

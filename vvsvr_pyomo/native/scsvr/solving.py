@@ -7,7 +7,7 @@ from scipy.linalg import svd
 
 from ...kernels.gram import FactorGram, in_memory
 from ...problems.form import Candidate, StandardForm
-from ..constants import CHEAP_STEPS, MAX_ACTIVE_SET, SEMISMOOTH_STEPS
+from ..constants import CHEAP_STEPS, MANY_NEW, MAX_ACTIVE_SET, SEMISMOOTH_STEPS
 from ..subsolver import Goal, Start
 from .interior_point import solve_by_interior_point
 from .least_squares import solve_least_squares
@@ -45,11 +45,15 @@ def _solve(regression: Regression, start: Candidate, goal: Goal) -> Candidate:
         return solve_least_squares(regression, start, goal)
     if not form.loss.epsilon and len(regression.K) <= MAX_ACTIVE_SET:  # one exact lasso
         return solve_least_squares(regression, start, replace(goal, max_steps=CHEAP_STEPS))
+    # A start with multipliers has needed them, and then semismooth steps cannot add many centers.
+    is_hard = start.multipliers is not None and (start.coef == 0).mean() > MANY_NEW
+    if is_hard and form.loss.epsilon and len(regression.K) > MAX_ACTIVE_SET:
+        return solve_by_interior_point(regression, start, goal)
     steps = SEMISMOOTH_STEPS + CHEAP_STEPS // (len(regression.K) + 20)
     found = solve_least_squares(regression, start, replace(goal, max_steps=steps))
     if regression.gap(found) <= max(goal.gap, goal.rough_gap) or goal.clock.expired:
         return found
-    interior = replace(solve_by_interior_point(regression, found, goal), multipliers=None)
+    interior = solve_by_interior_point(regression, found, goal)
     # Where both end in round-off, the first has the fewer centers.
     is_better = regression.gap(interior) < max(regression.gap(found) / 5, goal.gap)
     return interior if is_better else found
