@@ -13,6 +13,7 @@ from support import noisy, optimal
 import vvsvr_pyomo as vv
 from vvsvr_pyomo._util.products import symmetric_product, thin_product
 from vvsvr_pyomo.kernels.gram import KernelGram
+from vvsvr_pyomo.kernels.passes import symmetric_pass
 from vvsvr_pyomo.kernels.sketch import sketched
 from vvsvr_pyomo.native import constants, holding
 from vvsvr_pyomo.problems.loss import LinearLoss
@@ -165,3 +166,15 @@ def test_whole_numbers_on_the_edge_of_the_tube(seed):
     weights = np.random.default_rng(seed).exponential(size=len(X)) ** 4
     given = {"C": 1e-3, "epsilon": 1, "kernel": vv.RBF(5), "sample_weight": weights}
     optimal(vv.VVSVRProblem(X, Y.round(), **given))
+
+
+def test_scsvr_passes_over_the_exact_kernel_only_for_its_certificate(monkeypatch):
+    passes = []
+
+    def counted(against, points, V, threaded):
+        passes.append(V.dtype)
+        return symmetric_pass(against, points, V, threaded)
+
+    monkeypatch.setattr("vvsvr_pyomo.kernels.gram.symmetric_pass", counted)
+    optimal(vv.SCSVRProblem(*noisy(4000, inputs=8), D=3))
+    assert passes.count(np.float64) == 1 and len(passes) <= 6

@@ -17,6 +17,8 @@ from .passes import symmetric_pass
 
 # From this many nonzero rows on, a product evaluates each pair of them only once.
 SYMMETRIC_FROM = 1500
+# The error of an entry of K V in single precision, against |V| and the diagonal.
+SINGLE_NOISE = 1e-6
 
 
 class Gram(ABC):
@@ -51,6 +53,11 @@ class Gram(ABC):
     def rough_times(self, V: Array) -> Array:
         """K V, where single precision is enough."""
         return self.times(V)
+
+    def times_within(self, V: Array, error: float) -> Array:
+        """K V, where each entry may be off by `error`."""
+        is_rough = error and SINGLE_NOISE * np.linalg.norm(V) * self.diagonal.max() < error
+        return self.rough_times(V) if is_rough else self.times(V)
 
     def multiple_of(self, other: "Gram") -> float:
         """The factor that turns `other` into this matrix, or 0 if none is evident."""

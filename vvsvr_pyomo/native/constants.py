@@ -11,9 +11,14 @@ MAX_ROUNDS = 100  # in which a subsolver may ask for the same rows again
 MAX_CACHED_ROWS = 2048  # SCSVR prices with all of K, which up to 32 MB is kept between rounds
 SHORTLIST, MAX_SHORTLISTS = 3000, 8  # a large problem is solved on this many rows at a time
 SHORTLISTS_FROM = 30_000  # rows
+LISTED_SHARE, LISTED_NEAR = 0.15, 0.01  # SCSVR prices this share of the rows, and all so near
 FIRST_LIST_VIOLATION = 0.03  # below this, SCSVR draws its list of candidates from all rows
 NOISY_MISFIT = 0.55  # a misfit that keeps more than this share over a round is taken for noise
 ABSORBED_SHARE = 0.4  # and so is this share of the new rows becoming support vectors
+NOISY_SHARE, MOSTLY_NOISE = 1 / 20, 1 / 8  # of rows that violate; at the second all rows are taken
+TELLING_ROWS = 300  # in the set, before that
+LARGE_SET, FULL_SET, MANY_CENTERS = 0.25, 0.82, 400  # a set this large and full takes all rows too
+STUBBORN_MISFIT, STUBBORN_SUPPORT = 0.75, 2000  # from here, half the violators must fit in memory
 PROBE_ROWS = 64  # a sample that says whether data are noisy
 LEAST_PROBED_ROWS, MOST_PROBED_ROWS = 200, 6000  # fewer are solved whole; more show it in rounds
 OUTSIDE_SHARE, NOISY_ERROR = 0.3, 0.05  # they are if so many miss the tube, and by this much
@@ -23,7 +28,6 @@ GROWTH, NOISY_GROWTH = 0.6, 1.5  # new rows per support vector in a round
 NEW_ROWS_IF_QUICK, NEW_ROWS_IF_SLOW = (32, 3), (30, 20)
 MAX_WEIGHED_ROWS, MAX_POOL = 200, 1000  # more new rows than the first are not weighed
 NEAR_SHARE, NEAREST, FARTHEST = 0.2, 2e-4, 0.02  # rows this far inside the tube are kept
-SINGLE_NOISE = 1e-6  # in a fitted value, against the norm of the coefficients
 LEAST_SCORE = 0.01  # of the worst violator's
 
 # Choosing a method, by counts of floating-point operations
@@ -79,10 +83,8 @@ POLISH_STEPS, POLISH_DISTANCE = 40, 1e-3
 
 # SCSVR goes on by an interior-point method after this many steps
 SEMISMOOTH_STEPS, CHEAP_STEPS = 40, 8000  # the second is divided among the centers
-# All rows become centers at once if this share is in the set, nearly all in use, and many violate
-ALL_CENTERS_FROM, ALL_CENTERS_USED, ALL_CENTERS_VIOLATING = 0.25, 0.85, 0.25
-MANY_NEW = 0.1  # a share of the centers
-DEAR_CENTERS = 800
+MANY_NEW = 0.1  # a share of the centers, with which a hard problem goes to that method at once
+DEAR_CENTERS = 800  # from here no steps are spent on digits beyond the gap
 REFINEMENTS = 4  # steps without a tube, where the first leaves only round-off
 FAR_VIOLATION, NEAR_VIOLATION = 10, 0.1  # a lasso takes ridge steps from the first to the second
 REWEIGHTINGS = 10  # at most so many

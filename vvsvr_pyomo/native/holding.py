@@ -19,7 +19,12 @@ from . import constants as tuned
 from .dual.admm import rho_at
 from .dual.guessing import guessed, sketch_for
 from .dual.solving import first_point, solve_dual
-from .subsolver import Goal, Start
+from .subsolver import Goal, Start, Subsolver
+
+
+def holds_rows(form: StandardForm, subsolver: Subsolver) -> bool:
+    """Whether this module can solve the form in the subsolver's place."""
+    return subsolver.quick and not form.D and form.allowed is None
 
 
 def solve_by_holding(form: StandardForm, start: Start, goal: Goal) -> Candidate:

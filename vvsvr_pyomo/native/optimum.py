@@ -16,8 +16,8 @@ from .checking import CheckedPoint, checked
 from .constants import SCOUTING_GAP, WARM_DISTANCE, WHOLE_ROWS
 from .scsvr.greedy import greedy_centers
 from .solver import BuiltIn
+from .strategy import solve_normalised
 from .subsolver import Answer, Goal, Start, Subsolver
-from .working_set import solve_by_working_set
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ def _solve(
         if not (subsolver.quick or start.candidate):
             start = _scouted(form, goal)
         if allowed is None or not goal.clock.expired:
-            answer = solve_by_working_set(form, subsolver, goal, start)
+            answer = solve_normalised(form, subsolver, goal, start)
     return answer.mapped(units.undo), allowed
 
 
@@ -82,4 +82,4 @@ def _scouted(form: StandardForm, goal: Goal) -> Start:
     if form.n_rows <= WHOLE_ROWS:
         return Start()
     rough = Goal(SCOUTING_GAP, SCOUTING_GAP, Clock(goal.clock.remaining / 2))
-    return Start(solve_by_working_set(form, BuiltIn(), rough, Start()).candidate)
+    return Start(solve_normalised(form, BuiltIn(), rough, Start()).candidate)

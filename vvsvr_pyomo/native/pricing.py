@@ -54,13 +54,10 @@ class Prices:
         among: Indices | None = None,
         within: float = 0.0,
     ) -> "Prices":
-        """The fitted values may be off by `within`."""
-        gram, G = form.gram, candidate.coef
-        is_rough = within and tuned.SINGLE_NOISE * np.linalg.norm(G) * gram.diagonal.max() < within
-        fitted = gram.rough_times(G) if is_rough else gram.times(G)
-        by_entry, directions = reduced_costs(
-            form, candidate, form.errors(fitted, candidate.bias), among
-        )
+        """Each reduced cost may be off by `within`, in units of the error or of D."""
+        fitted = form.gram.times_within(candidate.coef, 0 if form.D else within)
+        errors = form.errors(fitted, candidate.bias)
+        by_entry, directions = reduced_costs(form, candidate, errors, among, within)
         by_row = row_maxima(by_entry)
         outside = np.ones(form.n_rows, bool)
         outside[rows] = False

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from .._util.arrays import Array
 from .._util.clock import Clock
+from ..errors import TooLargeError
 from ..kernels.gram import Gram
 from ..problems.form import Candidate, Normalisation, StandardForm
 from .dual.keeping import Store
@@ -78,3 +79,11 @@ class Subsolver(Protocol):
         """Whether it can hold a working set of this many rows."""
 
     def solve(self, form: StandardForm, start: Start, goal: Goal) -> Answer: ...
+
+
+def check_fits(form: StandardForm, subsolver: Subsolver, rows: int) -> None:
+    if not subsolver.takes(form, rows):
+        raise TooLargeError(
+            f"this fit has about {rows:,} support vectors or more, too many to hold in memory. "
+            + subsolver.remedy
+        )

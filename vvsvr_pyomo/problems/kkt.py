@@ -15,13 +15,17 @@ NEAR = 1e-2
 
 
 def reduced_costs(
-    form: StandardForm, candidate: Candidate, errors: Array, among: Indices | None = None
+    form: StandardForm,
+    candidate: Candidate,
+    errors: Array,
+    among: Indices | None = None,
+    within: float = 0.0,
 ) -> tuple[Array, Array]:
     """What each row's coefficient would gain on leaving zero, and in which direction.
 
     The reduced cost is relative to what holds the coefficient there (epsilon or D): it is negative
     where the coefficient must be zero, and at least zero on the support. With a penalty it needs a
-    pass over K, unless only the rows `among` are wanted.
+    pass over K, unless only the rows `among` are wanted; that pass may be off by `within`.
     """
     if not form.D:
         costs, limits = form.loss.norm(errors) / max(form.loss.epsilon, 1e-100) - 1, form.limits
@@ -32,7 +36,7 @@ def reduced_costs(
         return costs, errors
     load = dual_point(form, candidate, errors) - 2 * candidate.coef
     if among is None:
-        pull = form.gram.times(load)
+        pull = form.gram.times_within(load, within * form.D)
     else:
         pull = np.zeros(errors.shape)
         pull[among] = form.gram.times_on(among, load)
