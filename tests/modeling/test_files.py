@@ -1,5 +1,6 @@
 import json
 import math
+import re
 
 import numpy as np
 import pyomo.environ as pyo
@@ -233,3 +234,26 @@ def test_a_format_that_is_not_read_is_called_unsupported(text, tmp_path):
     with pytest.raises(vv.FileFormatError, match="unsupported") as raised:
         vv.read_solution(DATA / "export-v1.lp", tmp_path / "a.sol")
     assert "damaged" not in str(raised.value)
+
+
+def quadratic_terms(path):
+    """Of an .lp file's objective, by pair of variables. Names lose their marks."""
+    text = path.read_text().split("s.t.")[0]
+    terms = {}
+    for line in text.partition("+ [\n")[2].partition("]")[0].splitlines():
+        names = re.findall(r"(?:x_)?(\w+\([\d_]+\))", line)
+        assert terms.setdefault(frozenset(names), line) is line
+    return {pair: float(line.split()[0]) for pair, line in terms.items()}
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"), [one for one in MODELS if one[0] != "p3" and one[1] != "dual_pnorm"]
+)
+def test_an_lp_file_has_the_quadratic_terms_that_pyomo_writes(kind, name, tmp_path):
+    model = vv.build(WEIGHTED[kind], name, gram="dense")
+    objective = model.objective.expr
+    ours = quadratic_terms(vv.export(model, tmp_path / "ours.lp"))
+    assert model.objective.expr is objective
+    model.write(str(tmp_path / "plain.lp"), io_options={"symbolic_solver_labels": True})
+    assert ours == pytest.approx(quadratic_terms(tmp_path / "plain.lp"), rel=1e-14)
+    assert ours

@@ -58,7 +58,9 @@ def export(model: ConcreteModel, path: PathLike) -> Path:
             ):
                 temporary(path.with_suffix(ending)).write_text("\n".join(names) + "\n")
         else:
-            written = write_named(model, temporary(path), mark and _last_variable(model), mark)
+            as_built = companion is not None and companion.objective is None
+            marked = mark and _last_variable(model)
+            written = write_named(model, temporary(path), marked, mark, as_built)
         if companion is None:
             return path
         columns = _places(written.columns, variables)

@@ -1,6 +1,7 @@
 """Write .lp, .mps and .nl files that every solver's reader takes, and that mark their model."""
 
 import re
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,8 @@ from typing import Any
 import numpy as np
 from pyomo.environ import ConcreteModel
 from pyomo.repn.plugins.nl_writer import NLWriter
+
+from .cross_terms import with_cross_terms, without_cross_terms
 
 # Pyomo writes an objective's constant as a column that is fixed at 1.
 CONSTANT_COLUMN = "ONE_VAR_CONSTANT"
@@ -46,10 +49,15 @@ class _Labeler:
         return self._labels[id(entry)]
 
 
-def write_named(model: ConcreteModel, path: Path, marked: Any, mark: str) -> Written:
+def write_named(
+    model: ConcreteModel, path: Path, marked: Any, mark: str, as_built: bool
+) -> Written:
     """An .lp or .mps file. Solutions name their columns, so one name carries the mark."""
     labeler, style = _Labeler(marked, mark), path.suffix[1:].lower()
-    _, key = model.write(str(path), format=style, io_options={"labeler": labeler})
+    with ExitStack() as stack:
+        is_split = as_built and style == "lp"
+        dense = stack.enter_context(without_cross_terms(model)) if is_split else []
+        _, key = model.write(str(path), format=style, io_options={"labeler": labeler})
     symbols = model.solutions.symbol_map.pop(key)
     named = {**symbols.bySymbol, **symbols.aliases}
     columns = {name: x for name, x in named.items() if x.is_variable_type() and x.model() is model}
@@ -57,7 +65,7 @@ def write_named(model: ConcreteModel, path: Path, marked: Any, mark: str) -> Wri
     text = path.read_bytes()
     # SCIP cannot read the spaces in an LP file's "x ^ 2".
     mended = text.replace(b" ^ 2", b"^2") if style == "lp" else _with_all_columns(text, columns)
-    path.write_bytes(mended)
+    path.write_bytes(with_cross_terms(mended, dense, labeler))
     return Written(columns, rows)
 
 
