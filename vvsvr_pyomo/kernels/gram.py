@@ -17,6 +17,8 @@ from .passes import symmetric_pass
 
 # From this many nonzero rows on, a product evaluates each pair of them only once.
 SYMMETRIC_FROM = 1500
+# From this many rows on, a product with a matrix that is held whole looks for zero rows.
+SPARSE_FROM = 800
 # The error of an entry of K V in single precision, against |V| and the diagonal.
 SINGLE_NOISE = 1e-6
 
@@ -205,6 +207,8 @@ class DenseGram(Gram):
         return self if factor == 1 else DenseGram(factor * self.matrix)
 
     def times(self, V: Array) -> Array:
+        if len(V) > SPARSE_FROM and 8 * len(used := nonzero_rows(V)) < len(V):
+            return self.matrix[used].T @ V[used]
         return symmetric_product(self.matrix, V)
 
     @cached_property

@@ -25,7 +25,7 @@ OUTSIDE_SHARE, NOISY_ERROR = 0.3, 0.05  # they are if so many miss the tube, and
 GROWTH, NOISY_GROWTH = 0.6, 1.5  # new rows per support vector in a round
 
 # Choosing new rows: the fewest in a round, and how many candidates are weighed for each
-NEW_ROWS_IF_QUICK, NEW_ROWS_IF_SLOW = (32, 3), (30, 20)
+NEW_ROWS_IF_QUICK, NEW_CENTERS_IF_QUICK, NEW_ROWS_IF_SLOW = (32, 3), (45, 8), (30, 20)
 MAX_WEIGHED_ROWS, MAX_POOL = 200, 1000  # more new rows than the first are not weighed
 NEAR_SHARE, NEAREST, FARTHEST = 0.2, 2e-4, 0.02  # rows this far inside the tube are kept
 LEAST_SCORE = 0.01  # of the worst violator's
@@ -86,7 +86,7 @@ SEMISMOOTH_STEPS, CHEAP_STEPS = 40, 8000  # the second is divided among the cent
 MANY_NEW = 0.1  # a share of the centers, with which a hard problem goes to that method at once
 DEAR_CENTERS = 800  # from here no steps are spent on digits beyond the gap
 REFINEMENTS = 4  # steps without a tube, where the first leaves only round-off
-FAR_VIOLATION, NEAR_VIOLATION = 10, 0.1  # a lasso takes ridge steps from the first to the second
+FAR_VIOLATION, NEAR_VIOLATION = 3, 0.1  # a lasso takes ridge steps from the first to the second
 REWEIGHTINGS = 10  # at most so many
 HOPELESS_NOISE, HOPELESS_STEPS = 0.01, 25  # against D; dear Newton steps then seldom gain
 MAX_ACTIVE_SET = 200  # centers, up to which an active-set method mends a lasso

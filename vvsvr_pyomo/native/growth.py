@@ -44,7 +44,8 @@ class Growth:
         kept[reduced_costs[rows < form.n_samples].argmax()] = True
         kept |= rows >= form.n_samples
         self._drops[rows[~kept]] += 1
-        fewest, choice = tuned.NEW_ROWS_IF_QUICK if subsolver.quick else tuned.NEW_ROWS_IF_SLOW
+        if_quick = tuned.NEW_ROWS_IF_QUICK if by_tube else tuned.NEW_CENTERS_IF_QUICK
+        fewest, choice = if_quick if subsolver.quick else tuned.NEW_ROWS_IF_SLOW
         growth = tuned.NOISY_GROWTH if is_noisy else tuned.GROWTH
         new = prices.new_rows(max(fewest, int(growth * support)), choice)
         self._misfit, self._support, self._added = prices.misfit, support, len(new)
