@@ -63,6 +63,7 @@ def real_sets(folder, names=TARGETS):
 def grid(folder):
     header("Times as fast as LIBSVM; * where it takes 0.1 s", "data", "rows", "outputs", *COSTS)
     ratios = {}
+    libsvm(*hwang(50))  # so that no job pays for the import
     for name, data in sorted(real_sets(folder), key=lambda one: len(one[1][0])):
         cells, half = [], "held out" if name in HELD_OUT else "tuned on"
         for C in COSTS:

@@ -15,7 +15,7 @@ Done = TypeVar("Done")
 # From this many entries on, work on a matrix gains from threads.
 THREADED_ENTRIES = 1e6
 
-_lock = threading.Lock()
+_lock, _own = threading.Lock(), threading.local()
 _holders = 0
 _usual_threads: list[int] = []
 
@@ -46,12 +46,27 @@ def one_blas_thread() -> Iterator[None]:
             _set_threads(usual=False)
         _holders += 1
     try:
-        yield
+        with _shared_pool():
+            yield
     finally:
         with _lock:
             _holders -= 1
             if not _holders:
                 _set_threads(usual=True)
+
+
+@contextmanager
+def _shared_pool() -> Iterator[ThreadPoolExecutor]:
+    """One for the outermost block of this thread, since threads are slow to start."""
+    if pool := getattr(_own, "pool", None):
+        yield pool
+        return
+    _own.pool = pool = ThreadPoolExecutor(worker_count())
+    try:
+        yield pool
+    finally:
+        _own.pool = None
+        pool.shutdown(cancel_futures=True)
 
 
 def blas_threads_for(entries: float) -> AbstractContextManager[None]:
@@ -77,11 +92,8 @@ def in_threads(work: Callable[[Any], Done], tasks: Sequence[Any]) -> Iterator[Do
     if len(tasks) < 2:
         yield from map(work, tasks)
         return
-    pool = ThreadPoolExecutor(worker_count())
-    try:
+    with _shared_pool() as pool:
         yield from pool.map(work, tasks)
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def worker_count() -> int:

@@ -42,7 +42,7 @@ ADMM_LEAST_ROWS = 60
 DENSE_ROWS = 7000  # up to here K is held whole
 
 # Sketches. Their errors are in units of ADMM's rho.
-SKETCH_LEAST_ROWS, SKETCH_SHARE, MAX_SKETCH_RANK, SKETCH_BYTES = 250, 0.25, 3500, 6e8
+SKETCH_LEAST_ROWS, SKETCH_SHARE, MAX_SKETCH_RANK, SKETCH_BYTES = 550, 0.25, 3500, 6e8
 LEAST_SKETCH_RANK = 300  # a job is refused if memory holds no sketch of this rank
 GUESS_ERROR, SKETCH_ERROR = 5, 3  # wanted for a guess, and for an inverse
 BEARABLE_ERROR, HOPELESS_ERROR = 20, 300  # past these K itself is inverted: held whole, and not

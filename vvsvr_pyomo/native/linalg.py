@@ -32,6 +32,12 @@ def cholesky_solve(factor: Array, rhs: Array) -> Array:
     return lapack.dpotrs(factor, rhs, lower=True)[0] if len(factor) else rhs
 
 
+def substituted(factor: Array, vector: Array) -> Array:
+    """`cholesky_solve` for one vector, without LAPACK's packing of the factor."""
+    trsv = blas.strsv if factor.dtype == np.float32 else blas.dtrsv
+    return trsv(factor, trsv(factor, vector, lower=True), lower=True, trans=1)
+
+
 def cholesky_inverse(factor: Array, overwrite: bool = False) -> Array:
     if len(factor) < 150:
         half = lapack.dtrtri(factor, lower=True)[0]

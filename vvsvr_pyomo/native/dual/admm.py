@@ -68,10 +68,10 @@ def admm_batches(
         by_row = is_thin and errors.any()
         rhos = _by_row(form, errors, rho, sketch.error if sketch else 0) if by_row else rho
         if store and not is_thin:
-            inverse, rho = store.inverse_near(gram, rho)
+            inverse, rho = store.inverse_near(gram, rho, form.n_outputs)
             rhos = rho
         else:
-            inverse = shifted_inverse(sketch or gram, rhos)
+            inverse = shifted_inverse(sketch or gram, rhos, form.n_outputs)
         step = 1 / rhos
         times = gram.rough_times if precision_for(gram, rho) is np.float32 else gram.times
         unit_response = inverse(balance.shares[:, None])

@@ -5,11 +5,18 @@ from collections.abc import Callable
 import numpy as np
 
 from ..._util.arrays import Array
-from ..._util.products import symmetric_product, thin_product
+from ..._util.products import thin_product
 from ...kernels.gram import FactorGram, Gram, in_single_precision
 from ...kernels.sketch import Sketch
 from .. import constants as tuned
-from ..linalg import add_to_diagonal, cholesky, cholesky_inverse, cholesky_solve, gram_product
+from ..linalg import (
+    add_to_diagonal,
+    cholesky,
+    cholesky_inverse,
+    cholesky_solve,
+    gram_product,
+    substituted,
+)
 
 Inverse = Callable[[Array], Array]
 
@@ -21,7 +28,7 @@ def precision_for(gram: Gram, rho: float) -> type:
     return np.float32 if is_mild else np.float64
 
 
-def shifted_inverse(gram: Gram, rho: float | Array) -> Inverse:
+def shifted_inverse(gram: Gram, rho: float | Array, outputs: int) -> Inverse:
     """For a sketch or a factor, `rho` may be a column. The answers are stored by columns."""
     least = float(np.min(rho))
     if isinstance(gram, Sketch):
@@ -36,8 +43,10 @@ def shifted_inverse(gram: Gram, rho: float | Array) -> Inverse:
         factor = cholesky(add_to_diagonal(copy, rho))
     except np.linalg.LinAlgError:
         precision, factor = np.float64, cholesky(add_to_diagonal(K.copy(), rho))
+    if outputs == 1:  # substitution is then nearly as quick, and saves two thirds of the set-up
+        return lambda V: substituted(factor, V[:, 0].astype(precision)).astype(float)[:, None]
     inverse = cholesky_inverse(factor, overwrite=True)
-    return lambda V: symmetric_product(inverse, V.astype(precision)).astype(float, order="F")
+    return lambda V: thin_product(inverse, V.astype(precision)).astype(float, order="F")
 
 
 def _by_woodbury(L: Array, diagonal: Array) -> Inverse:

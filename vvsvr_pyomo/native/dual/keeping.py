@@ -50,16 +50,16 @@ class Store:
         kept = self._kept
         return bool(kept and kept.matrix is gram and kept.inverse)
 
-    def inverse_near(self, gram: Gram, rho: float) -> tuple[Inverse, float]:
+    def inverse_near(self, gram: Gram, rho: float, outputs: int) -> tuple[Inverse, float]:
         """One for about this rho, and its own rho."""
         kept = self._kept
         if not (kept and kept.matrix is gram and isinstance(gram, DenseGram)):
-            return shifted_inverse(gram, rho), rho
+            return shifted_inverse(gram, rho, outputs), rho
         if old := kept.inverse:
             growth, drift = kept.growth, rho / (kept.rho * kept.growth)
             if 1 / tuned.KEPT_RHO < drift < tuned.KEPT_RHO:
                 return old if growth == 1 else lambda V: old(V) / growth, kept.rho * growth
             rho *= tuned.RHO_LEAD ** (1 if drift > 1 else -1)  # it will drift on
-        inverse = shifted_inverse(gram, rho)
+        inverse = shifted_inverse(gram, rho, outputs)
         self._kept = replace(kept, inverse=inverse, rho=rho, growth=1.0)
         return inverse, rho

@@ -37,7 +37,11 @@ def batch_work(form: StandardForm, in_double: bool = False) -> float:
 def admm_work(form: StandardForm) -> float:
     """From a warm start to the end, with its inverse."""
     size = form.n_rows
-    inverse = 0 if isinstance(form.gram, FactorGram) else size**2 * (size + 600)
+    inverse = (
+        0
+        if isinstance(form.gram, FactorGram)
+        else size**2 * (size + 600) / (3 if form.n_outputs == 1 else 1)
+    )
     return inverse + tuned.WARM_BATCHES * batch_work(form)
 
 
