@@ -6,6 +6,7 @@ import numpy as np
 
 from .._util.arrays import Array
 from ..errors import InputError
+from ..native.constants import MUCH_SUPPORT
 from ..native.subsolver import Start
 from ..problems.base import Problem
 from ..problems.form import Candidate
@@ -42,6 +43,8 @@ def start_from(earlier: Result, problem: Problem) -> Start:
     coef, bias, known = earlier.coef[form.labels], earlier._point.bias, None
     if form.balanced and not form.loss.is_smooth:
         bounded, grown = before.loss.dual_norm(coef) >= (1 - 1e-6) * cost, growth * coef
+        # Few coefficients cancel finely, and the prices of other rows rest on that.
+        bounded &= len(earlier.support) > MUCH_SUPPORT
         coef = form.loss.bounded(
             coef * np.where(bounded, form.cost / (cost + 1e-100), 1), form.cost
         )
