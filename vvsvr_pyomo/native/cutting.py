@@ -27,6 +27,8 @@ STEP_IN_REGION, STEP_RANGES = 0.1, ((1, 1), (0.01, 0.01), (0.02, 0.06))
 BLURRED_GAP, LONGEST_STEPS = 2e-7, (1, 0.08, 0.32)
 # A looser fit need not meet its cuts, and so would be cut at the same points for ever.
 LOOSEST_GAP, LOOSEST_TARGET = 8e-7, 1e-9
+# A round that gets so many new cuts is not the last, and need only meet them to a tenth of the margin.
+ROUGH_GAP, ROUGH_FROM_CUTS = 0.1, 5
 # Past these gaps a round is no basis for more cuts, and is worse than the one before.
 USELESS_GAP, UNFINISHED_GAP = 0.01, 1e-3
 
@@ -59,27 +61,33 @@ def solve_with_shape(
     problem, subsolver = problem.with_cuts(None), final if final.quick else BuiltIn()
     solved, name = solve_form(problem.form, subsolver, goal, first), subsolver.name
     rounds, cutter = [solved], _Cutter(problem, solved)
-    problem = problem.with_cuts(cutter.cuts)
+    problem, rough_gap = problem.with_cuts(cutter.cuts), 0.0
     while True:
         point = solved.point.candidate
         function = problem.predictor(point.coef, point.bias)
-        is_last = cutter.is_spent or clock.expired or solved.gap > USELESS_GAP
+        is_last = cutter.is_spent or clock.expired or solved.gap > USELESS_GAP + rough_gap
         active = problem.whole_form.limits.own(point.coef) > 0
-        findings = _findings(inspector, function, cutter.cuts[active], cutter.margins, is_last)
+        findings = _findings(
+            inspector, function, cutter.cuts[active], cutter.margins, is_last, not rough_gap
+        )
         new = cutter.new_cuts(findings)
         if earlier and len(new) and len(rounds) == 1:
             new += _cuts_like(earlier, problem, function)
         clock.report(f"{len(cutter.cuts):,} cuts hold the shape, {len(new):,} more to add")
         widens = bool(active.any()) and cutter.should_widen(solved)
-        if is_last or clock.expired or (subsolver is final and not (len(new) or widens)):
+        is_done = subsolver is final and not (len(new) or widens or rough_gap)
+        if is_last or clock.expired or is_done:
             break
         if len(new) or widens:
             kept = cutter.renew(function, active, new, widens)
             point = _carried_over(point, kept, len(new))
-        else:
+        elif not rough_gap:
             subsolver = final
+        is_rough = subsolver.quick and len(new) >= ROUGH_FROM_CUTS and not cutter.is_spent
+        rough_gap = ROUGH_GAP if is_rough else 0.0
+        aim = replace(goal, gap=ROUGH_GAP, target=ROUGH_GAP) if is_rough else goal
         further = problem.with_cuts(cutter.cuts)
-        rounds.append(solve_form(further.whole_form, subsolver, goal, Start(point)))
+        rounds.append(solve_form(further.whole_form, subsolver, aim, Start(point)))
         if clock.expired and rounds[-1].gap > UNFINISHED_GAP:
             break
         problem, solved, name = further, rounds[-1], subsolver.name
@@ -165,7 +173,12 @@ def _margins(problem: Problem, errors: Array, bias: Array) -> Array:
 
 
 def _findings(
-    inspector: Inspector, function: Predictor, active: Cuts, margins: Array, is_last: bool
+    inspector: Inspector,
+    function: Predictor,
+    active: Cuts,
+    margins: Array,
+    is_last: bool,
+    is_exact: bool,
 ) -> list[Finding]:
     """Proofs are dear, so they wait until a search finds nothing to add."""
     requirements, alarms = inspector.shape.requirements, CUT_BELOW * margins
@@ -175,7 +188,7 @@ def _findings(
     ]
     is_held = np.isin(np.arange(len(margins)), active.owners)
     is_low = [one.least_seen < alarm * held for one, alarm, held in zip(findings, alarms, is_held)]
-    if any(is_low) and not is_last:
+    if (any(is_low) or not is_exact) and not is_last:
         return findings
     for k, found in enumerate(findings):
         findings[k] = found = inspector.settle(function, found, alarms[k] / 2)

@@ -49,7 +49,7 @@ class Inspector:
 
     def __init__(self, shape: Shape, clock: Clock, proves: bool = True) -> None:
         self.shape, self._clock, self._random = shape, clock, np.random.default_rng(0)
-        self._work = 0.0 if not proves else math.inf if clock.limited else PROOF_WORK
+        self._proves, self._work = proves, math.inf if clock.limited else PROOF_WORK
 
     def search(self, predictor: "Predictor", one: Requirement, hints: Array | None) -> Finding:
         """A quick look, which proves only what holds trivially."""
@@ -74,7 +74,7 @@ class Inspector:
 
     def settle(self, predictor: "Predictor", found: Finding, alarm: float) -> Finding:
         """Go on from `search` to a proof, which stops early at a slack below `alarm`."""
-        if (minima := found.minima) is None:
+        if (minima := found.minima) is None or not self._proves:
             return found
         slack = Slack(predictor, self.shape, found.requirement)
         bound, is_blocked, hints = -math.inf, False, minima.points

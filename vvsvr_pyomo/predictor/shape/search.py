@@ -107,7 +107,7 @@ def local_minima(
     points = _sample(slack, random, samples)
     slacks = slack.least(points)[0]
     worst = points[np.argsort(slacks)[: POOL_PER_START * starts]]
-    first = worst[_apart(worst, shape.reach, APART)[:starts]]
+    first = worst[_apart(worst, shape.reach, APART, starts)]
     points = _descended(slack, first if hints is None else np.vstack([first, hints]), steps)
     # Where a violation is wide, one point at its bottom would only move it aside.
     spread = np.vstack([points, first])
@@ -130,12 +130,14 @@ def _sample(slack: Slack, random: np.random.Generator, count: int) -> Array:
     return slack.shape.at_random_levels(points, random)
 
 
-def _apart(points: Array, reach: Array, distance: float) -> Indices:
+def _apart(points: Array, reach: Array, distance: float, most: float = np.inf) -> Indices:
     """The places of the points that have no earlier, kept point within `distance` reaches."""
-    scaled, left, kept = points / np.where(reach > 0, reach, 1), np.arange(len(points)), []
-    while len(left):
-        kept.append(left[0])
-        left = left[((scaled[left] - scaled[left[0]]) ** 2).sum(axis=1) > distance**2]
+    columns = np.ascontiguousarray((points / np.where(reach > 0, reach, 1)).T)
+    is_left, kept = np.ones(len(points), bool), list[np.intp]()
+    while len(kept) < most and is_left[first := is_left.argmax()]:
+        kept.append(first)
+        moves = columns[:, first:] - columns[:, first, None]
+        is_left[first:] &= np.einsum("ij,ij->j", moves, moves) > distance**2
     return np.array(kept, np.intp)
 
 
