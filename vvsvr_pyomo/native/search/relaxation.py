@@ -51,20 +51,12 @@ class Relaxation:
         ]
         self._entries = np.array(pairs, np.intp).reshape(-1, 2).T
 
-    def _run(self) -> highspy.HighsModelStatus:
-        self._highs.run()
-        status = self._highs.getModelStatus()
-        if status not in (Status.kOptimal, Status.kInfeasible, Status.kUnbounded):
-            self._highs.clearSolver()
-            self._highs.run()
-        return self._highs.getModelStatus()
-
     def extent(self, direction: Array) -> tuple[float, float]:
         """The least and greatest direction . z on the linear rows alone; reversed if they clash."""
         ends = []
         for sign in (1, -1):
             self._highs.changeColsCost(len(direction), self._columns, sign * direction)
-            status = self._run()
+            status = _run(self._highs)
             found = self._highs.getObjectiveValue() if status == Status.kOptimal else -np.inf
             ends.append(sign * (np.inf if status == Status.kInfeasible else found))
         self._highs.changeColsCost(len(direction), self._columns, self._program.cost)
@@ -84,9 +76,8 @@ class Relaxation:
         for j, (level, error) in enumerate(zip(levels.tolist(), errors.tolist())):
             highs.changeRowBounds(j, level - error, level + error)
         integers = self._columns[program.n_inputs : program.n_branched if whole else 0]
-        self._set_integrality(integers, 1)
-        status, solution = self._run(), highs.getSolution()
-        self._set_integrality(integers, 0)
+        highs = self._with_integers(integers) if len(integers) else highs
+        status, solution = _run(highs), highs.getSolution()
         if status == Status.kInfeasible:
             return None
         if status == Status.kUnbounded:
@@ -103,8 +94,18 @@ class Relaxation:
             cut[-1] = value - cut[:-1] @ point[: program.n_kept] - 10 * TOLERANCE
         return Relaxed(point, value, cut)
 
-    def _set_integrality(self, columns: Any, kind: int) -> None:
-        if len(columns):
-            self._highs.changeColsIntegrality(
-                len(columns), columns, np.full(len(columns), kind, np.uint8)
-            )
+    def _with_integers(self, columns: Any) -> highspy.Highs:
+        """A copy on HiGHS's own settings, since its integer search can crash on the others."""
+        highs = highspy.Highs()
+        highs.silent()
+        highs.passModel(self._highs.getLp())
+        highs.changeColsIntegrality(len(columns), columns, np.ones(len(columns), np.uint8))
+        return highs
+
+
+def _run(highs: highspy.Highs) -> highspy.HighsModelStatus:
+    highs.run()
+    if highs.getModelStatus() not in (Status.kOptimal, Status.kInfeasible, Status.kUnbounded):
+        highs.clearSolver()
+        highs.run()
+    return highs.getModelStatus()
