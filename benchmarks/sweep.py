@@ -7,6 +7,7 @@ import math
 import subprocess
 import sys
 import tempfile
+from copy import copy
 from functools import partial
 from pathlib import Path
 
@@ -97,6 +98,44 @@ def reading(rows):
     return checked(vv.read_solution, path, FOLDER / "model.sol")
 
 
+RISING = [vv.Increasing(0), vv.Increasing(1), vv.Bounded(0)]
+
+
+def ramp(rows):
+    random = np.random.default_rng(5)
+    X = pd.DataFrame(random.random((rows, 3)), columns=list("abc"))
+    y = np.tanh(4 * X.a * X.b) + 0.3 * np.sin(5 * X.c) ** 2 + random.normal(0, 0.1, rows)
+    return X, y.rename("y")
+
+
+def shaped(rows):
+    return vv.VVSVRProblem(*ramp(rows), C=3, kernel=vv.RBF(3), constraints=RISING)
+
+
+def designing(rows, **keywords):
+    predictor = vv.fit(shaped(rows).replace(constraints=()), progress=False).predictor
+
+    def job():
+        model = pyo.ConcreteModel()
+        model.x = pyo.Var(range(3))
+        model.svr = vv.embed(copy(predictor), model.x, **keywords)  # a copy has no pieces yet
+        model.best = pyo.Objective(expr=model.svr.outputs["y"] - sum(model.x[:]) / 2, sense=-1)
+        assert keywords or vv.optimize(model, progress=False).status == "optimal"
+
+    return job
+
+
+def shaped_command(rows):
+    pd.concat(ramp(rows), axis=1).to_csv(path := FOLDER / "ramp.csv", index=False)
+    options = "--targets=y", "--increasing=a,b", "--bounded=0:", f"--out={FOLDER}/ramp.json"
+    return command("fit", path, *options)
+
+
+def optimize_command(rows):
+    shaped_command(rows)()
+    return command("optimize", FOLDER / "ramp.json", "--maximize=y,-.5*a,-.5*b")
+
+
 SPARSE = {"kind": vv.SCSVRProblem, "epsilon": 0, "D": 10}
 FEW, MANY, WHOLE = (500, 5000, 50_000), (50, 500, 5000), (4, 40, 400)
 PATHS = [
@@ -167,6 +206,21 @@ PATHS = [
         lambda rows: partial(vv.compare, smooth(rows), ["vvsvr"], ["dual"]),
     ),
     ("vvsvr fit, noisy", MANY, fit_command),
+    ("shaped fit", MANY, fitting(shaped)),
+    ("shaped fit, Clarabel", (10, 100, 1000), fitting(shaped, "clarabel")),
+    (
+        "shaped estimator",
+        MANY,
+        lambda rows: partial(
+            VVSVR(C=3, gamma=3, standardize=False, constraints=RISING).fit, *ramp(rows)
+        ),
+    ),
+    ("shaped cross_validate", MANY, lambda rows: partial(vv.cross_validate, shaped(rows))),
+    ("shaped check", MANY, lambda rows: partial(vv.fit(shaped(rows)).predictor.check, RISING)),
+    ("shaped vvsvr fit", MANY, shaped_command),
+    ("decision, optimize", MANY, designing),
+    ("decision, piecewise block", MANY, partial(designing, max_error=0.1)),
+    ("decision, vvsvr optimize", MANY, optimize_command),
     ("vvsvr predict", (1000, 10_000, 100_000), predict_command),
 ]
 
