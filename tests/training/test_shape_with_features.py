@@ -88,3 +88,11 @@ def test_a_search_may_drop_the_constraints_and_keep_the_region():
     from vvsvr_pyomo.estimators import VVSVR
 
     assert VVSVR(constraints=(), region={0: (0, 1)}).fit(LINE[:, None], LINE).gap_ <= 1e-6
+
+
+def test_a_joint_curvature_is_zero_along_an_input_that_the_kernel_ignores():
+    X = np.random.default_rng(0).uniform(-1, 1, (100, 2))
+    result = vv.fit(vv.VVSVRProblem(X, X[:, 0] ** 2, C=100, epsilon=0.01, kernel=vv.RBF([0.1, 0])))
+    table = result.predictor.check([vv.Convex(), vv.Convex([0])])
+    assert table["status"].tolist() == ["proven"] * 2
+    assert table["worst"][0] == table["found"][0] == 0 < 1 < table["worst"][1]

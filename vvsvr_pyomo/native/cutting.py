@@ -27,7 +27,7 @@ STEP_IN_REGION, STEP_RANGES = 0.1, ((1, 1), (0.01, 0.01), (0.02, 0.06))
 BLURRED_GAP, LONGEST_STEPS = 2e-7, (1, 0.08, 0.32)
 # A looser fit need not meet its cuts, and so would be cut at the same points for ever.
 LOOSEST_GAP, LOOSEST_TARGET = 8e-7, 1e-9
-# A round that gets so many new cuts is not the last, and need only meet them to a tenth of the margin.
+# A round that gets so many new cuts is not the last; it need only meet them roughly.
 ROUGH_GAP, ROUGH_FROM_CUTS = 0.1, 5
 # Past these gaps a round is no basis for more cuts, and is worse than the one before.
 USELESS_GAP, UNFINISHED_GAP = 0.01, 1e-3
@@ -181,18 +181,18 @@ def _findings(
     is_exact: bool,
 ) -> list[Finding]:
     """Proofs are dear, so they wait until a search finds nothing to add."""
-    requirements, alarms = inspector.shape.requirements, CUT_BELOW * margins
+    requirements, thresholds = inspector.shape.requirements, CUT_BELOW * margins
     findings = [
         inspector.search(function, one, active.points[active.owners == k])
         for k, one in enumerate(requirements)
     ]
-    is_held = np.isin(np.arange(len(margins)), active.owners)
-    is_low = [one.least_seen < alarm * held for one, alarm, held in zip(findings, alarms, is_held)]
+    is_cut = np.isin(np.arange(len(margins)), active.owners)
+    is_low = [one.least_seen < level for one, level in zip(findings, thresholds * is_cut)]
     if (any(is_low) or not is_exact) and not is_last:
         return findings
     for k, found in enumerate(findings):
-        findings[k] = found = inspector.settle(function, found, alarms[k] / 2)
-        if found.verdict != "proven" and found.least_seen < alarms[k] and not is_last:
+        findings[k] = found = inspector.settle(function, found, thresholds[k] / 2)
+        if found.verdict != "proven" and found.least_seen < thresholds[k] and not is_last:
             break
     return findings
 
@@ -205,10 +205,10 @@ def _bare_cuts(owner: int, points: Array, directions: Array) -> Cuts:
 def _new_cuts(problem: Problem, findings: list[Finding], margins: Array) -> Cuts:
     new = Cuts.none(problem.X.shape[1])
     for k, (found, margin) in enumerate(zip(findings, margins)):
-        minima, alarm = found.minima, CUT_BELOW * margin
-        if found.verdict == "proven" or minima is None or found.least_seen >= alarm:
+        minima, threshold = found.minima, CUT_BELOW * margin
+        if found.verdict == "proven" or minima is None or found.least_seen >= threshold:
             continue
-        count = min(int((minima.slacks < 2 * alarm).sum()), MAX_NEW_CUTS)
+        count = min(int((minima.slacks < 2 * threshold).sum()), MAX_NEW_CUTS)
         new += _bare_cuts(k, minima.points[:count], minima.directions[:count])
     return new
 

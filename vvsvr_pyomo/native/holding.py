@@ -13,7 +13,7 @@ from .._util.arrays import Array, Indices, Mask
 from .._util.clock import OutOfTimeError
 from ..problems.certificate import feasible_dual
 from ..problems.form import Candidate, StandardForm
-from ..problems.limits import Held
+from ..problems.limits import HeldRows
 from ..problems.norms import inner
 from . import constants as tuned
 from .dual.admm import rho_at
@@ -113,7 +113,7 @@ def _with_others_held(
 ) -> StandardForm:
     part, total = form.on_rows(rows), np.delete(G, rows, axis=0).sum(axis=0)
     of_held = fitted[rows] - part.gram.times(G[rows])
-    return replace(part, Y=part.Y - of_held, held=Held(total, objective))
+    return replace(part, Y=part.Y - of_held, held=HeldRows(total, objective))
 
 
 def _objective(form: StandardForm, candidate: Candidate, errors: Array) -> float:

@@ -13,7 +13,7 @@ import numpy as np
 
 from .._util.arrays import Array, Indices
 from ..kernels.gram import Gram
-from .limits import Balance, Held, Limits
+from .limits import Balance, HeldRows, Limits
 from .loss import Loss, Prox
 from .penalty import Penalty
 
@@ -50,7 +50,7 @@ class StandardForm:
     balanced: bool = True
     allowed: Indices | None = None  # SCSVR on a working set: the rows that may be centers
     limits: Limits = Limits()  # noqa: RUF009
-    held: Held | None = None  # only in the built-in solver's own subproblems
+    held: HeldRows | None = None  # only in the built-in solver's own subproblems
 
     @property
     def n_rows(self) -> int:

@@ -50,7 +50,7 @@ class Limits:
 
 
 @dataclass(frozen=True, eq=False)
-class Held:
+class HeldRows:
     """Rows that were taken out of a form at fixed coefficients; its Y has lost their fit.
 
     `total` is their coefficients' sum, and `objective` about that of the whole form.

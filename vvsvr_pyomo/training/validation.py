@@ -12,7 +12,6 @@ import numpy as np
 from .._util.arrays import Array, Indices, as_columns, as_count, as_number
 from .._util.labels import row_index, shared_index
 from ..errors import InputError
-from ..predictor.region import given_ranges
 from ..predictor.scaling import moments
 from ..problems.base import Problem, check_problem
 from .fitting import fit, fit_with
@@ -118,16 +117,14 @@ def partial_validations(
     if unknown := keywords.keys() - signature(fit).parameters.keys():
         raise InputError(f"neither cross_validate nor fit takes {', '.join(sorted(unknown))}")
     if problem.shape:  # or each fold would take the open ends of the region from its own rows
-        flat = problem.predictor(0 * problem.whole_form.Y, np.zeros(problem.n_outputs))
-        ranges = zip(*given_ranges(flat, problem.region or {}, "region"))
-        problem = problem.replace(
-            region=dict(zip(problem.input_names or range(flat.n_inputs), ranges))
-        )
-    for held in (rows[fold_of == fold] for fold in range(count)):
+        names = problem.input_names or range(problem.X.shape[1])
+        problem = problem.replace(region=dict(zip(names, zip(*problem.shape.ranges))))
+    for held_out in (rows[fold_of == fold] for fold in range(count)):
         kept = weights.copy()
-        kept[held] = 0
+        kept[held_out] = 0
         result = keywords["start"] = _fitted(problem.replace(sample_weight=kept), **keywords)
-        errors[held] = Y[held] - as_columns(result.predict(np.nan_to_num(problem.X[held])))
+        predicted = as_columns(result.predict(np.nan_to_num(problem.X[held_out])))
+        errors[held_out] = Y[held_out] - predicted
         yield CrossValidation(problem, errors.copy())
 
 

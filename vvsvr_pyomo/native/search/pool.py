@@ -33,10 +33,10 @@ class Pool:
 
     def take(self, count: int, nearly_closed: bool) -> tuple[Array, Array]:
         """The boxes with the least bounds; or with the greatest, which frees memory soonest."""
-        held = np.flatnonzero(self._bounds < np.inf)
-        if len(held) > count:
-            keys = -self._bounds[held] if nearly_closed else self._bounds[held]
-            held = held[np.argpartition(keys, count)[:count]]
-        bounds = self._bounds[held]
-        self._bounds[held] = np.inf
-        return bounds, self._boxes[held].T
+        places = np.flatnonzero(self._bounds < np.inf)
+        if len(places) > count:
+            keys = -self._bounds[places] if nearly_closed else self._bounds[places]
+            places = places[np.argpartition(keys, count)[:count]]
+        bounds = self._bounds[places]
+        self._bounds[places] = np.inf
+        return bounds, self._boxes[places].T

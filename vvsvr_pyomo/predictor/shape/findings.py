@@ -72,8 +72,8 @@ class Inspector:
         )
         return Finding(one, "violated" if minima.slacks[0] < 0 else "unproven", -math.inf, minima)
 
-    def settle(self, predictor: "Predictor", found: Finding, alarm: float) -> Finding:
-        """Go on from `search` to a proof, which stops early at a slack below `alarm`."""
+    def settle(self, predictor: "Predictor", found: Finding, threshold: float) -> Finding:
+        """Go on from `search` to a proof, which stops early at a slack below `threshold`."""
         if (minima := found.minima) is None or not self._proves:
             return found
         slack = Slack(predictor, self.shape, found.requirement)
@@ -84,7 +84,7 @@ class Inspector:
             cannot_prove = is_blocked or found.least_seen < 0
             work = SHARPENING_BOXES * prover.box_work if cannot_prove else self._work
             proof = prover.prove(
-                found.least_seen, -math.inf if cannot_prove else alarm, work, self._clock
+                found.least_seen, -math.inf if cannot_prove else threshold, work, self._clock
             )
             self._work, bound = max(self._work - proof.work, 0), proof.bound
             if bound >= 0:
@@ -141,6 +141,8 @@ def _row(predictor: "Predictor", shape: Shape, found: Finding) -> list[Any]:
             found.least_seen * user_units(predictor, shape, one, found.minima.directions[0])
         )
         point = tuple(predictor.input_scaling.to_user(found.minima.points[0]).tolist())
+    if one.has_ignored_input:
+        worst, seen = min(worst, 0.0), min(seen, 0.0)
     output = names[one.output] if names else one.output
     ends = [limit + one.sign * float(slack) for slack in (worst, seen)]
     return [repr(one.constraint), output, found.verdict, limit, *ends, point]

@@ -24,7 +24,7 @@ FORECAST_AT, PROBES, FORECAST_ERROR = 4000, 256, 1.5
 
 @dataclass(frozen=True, eq=False)
 class Proof:
-    """No slack is below `bound`. `witnesses` are points whose slack may be below the alarm."""
+    """No slack is below `bound`. `witnesses` are points whose slack may be below the threshold."""
 
     bound: float
     witnesses: Array
@@ -110,8 +110,8 @@ class Prover:
         seconds = needed * (clock.elapsed - started) / probed / worker_count()
         return needed <= FORECAST_ERROR * boxes and seconds <= FORECAST_ERROR * clock.remaining
 
-    def prove(self, least_seen: float, alarm: float, work: float, clock: Clock) -> Proof:
-        """Breadth first, until all boxes are closed, a slack is below `alarm`, or it cannot end."""
+    def prove(self, least_seen: float, threshold: float, work: float, clock: Clock) -> Proof:
+        """Breadth first, until all boxes are closed, a slack is too low, or it cannot end."""
         if math.prod(len(one.values) for one in self._shape.levels) > MAX_OPEN_BOXES / 10:
             return Proof(-math.inf, np.zeros((0, len(self._shape.lengths))), 0)
         middle, radius = self._shape.boxes()
@@ -135,7 +135,7 @@ class Prover:
             closed = min(closed, bounds[~is_open].min(initial=math.inf))
             inherited = np.tile(bounds[is_open], 2)
             worst = np.argsort(values)[:MAX_WITNESSES]
-            witnesses = middle.T[worst[values[worst] < alarm]]
+            witnesses = middle.T[worst[values[worst] < threshold]]
             if len(witnesses) or not is_open.any():
                 break
             middle, radius = halves(middle[:, is_open], radius[:, is_open], sides[is_open])

@@ -24,7 +24,8 @@ MAX_JOINT_INPUTS = 3
 class Requirement:
     """slack(x) = sign (D f(x) - level) >= 0, where D differentiates along any mix of `inputs`.
 
-    Derivatives are per kernel length. Inputs that the kernel ignores are not among `inputs`.
+    Derivatives are per kernel length. Inputs that the kernel ignores are not among `inputs`;
+    if the constraint names one, the slack along it is zero.
     """
 
     constraint: ShapeConstraint
@@ -32,6 +33,7 @@ class Requirement:
     inputs: tuple[int, ...]
     sign: int
     level: float
+    has_ignored_input: bool = False
 
     @property
     def order(self) -> int:
@@ -48,13 +50,14 @@ class Levelled:
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """The `requirements` hold throughout `box`. `lengths` are the kernel's, by input.
+    """The `requirements` hold throughout `box`. `ranges` are the same in the user's units.
 
-    An input of levels is always at one of them, and never between.
+    `lengths` are the kernel's, by input. An input of levels is always at one of them.
     """
 
     requirements: tuple[Requirement, ...]
     box: Interval
+    ranges: Interval
     lengths: Array
     levels: tuple[Levelled, ...] = ()
 
@@ -76,13 +79,14 @@ class Shape:
                 tuple(k for k in _inputs(predictor, one) if matter[k]),
                 sign,
                 0.0 if one.order else float((end - units.offset[output]) / units.scale[output]),
+                not matter[_inputs(predictor, one)].all(),
             )
             for one in as_constraints(constraints)
             for output in _outputs(predictor, one)
             for sign, end in one.sides.items()
         )
         levels = tuple(_levelled(predictor, name, ends) for name in predictor.levels)
-        return cls(tuple(requirements), (low, high), np.where(matter, lengths, 1), levels)
+        return cls(tuple(requirements), (low, high), ends, np.where(matter, lengths, 1), levels)
 
     @property
     def half_widths(self) -> Array:
