@@ -47,7 +47,11 @@ def as_array(
                 continue
             if not unused[position[0]]:
                 what = "text" if isinstance(entry, str | bytes) else "a value that is no number"
-                raise InputError(f"{name} has {what} ({entry!r}) in {_place(values, position)}")
+                may_be_level = (name, what) == ("X", "text") and hasattr(values, "columns")
+                hint = '; a column of levels needs .astype("category")' * may_be_level
+                raise InputError(
+                    f"{name} has {what} ({entry!r}) in {_place(values, position)}{hint}"
+                )
             raw[position] = math.nan
     array = np.array(raw, dtype=np.float64, order="C")
     if array.size and not -LARGEST_VALUE <= array.min() <= array.max() <= LARGEST_VALUE:

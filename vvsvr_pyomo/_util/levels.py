@@ -14,8 +14,14 @@ def level_name(column: str, level: str) -> str:
     return f"{column}={level}"
 
 
+def level_text(level: Any) -> str:
+    """A whole number is one level, whether it comes as 2 or as 2.0."""
+    is_whole = isinstance(level, float | np.floating) and float(level).is_integer()
+    return str(int(level) if is_whole else level)
+
+
 def as_levels(given: Mapping[Any, Any] | None) -> Levels:
-    levels = {str(column): tuple(map(str, own)) for column, own in (given or {}).items()}
+    levels = {str(column): tuple(map(level_text, own)) for column, own in (given or {}).items()}
     for column, own in levels.items():
         if not own or len(set(own)) < len(own):
             raise InputError(f"the levels of {column!r} must be distinct, and at least one")
@@ -26,9 +32,9 @@ def levels_of(table: Any) -> Levels:
     """Those that occur in a DataFrame's columns of the dtype "category"."""
     columns = table.items() if hasattr(table, "columns") else ()
     return {
-        str(name): tuple(sorted(map(str, column.dropna().unique())))
+        str(name): tuple(sorted(map(level_text, column.dropna().unique())))
         for name, column in columns
-        if column.dtype.name == "category" and column.dtype.categories.dtype.kind not in "biuf"
+        if column.dtype.name == "category"
     }
 
 
@@ -36,7 +42,10 @@ def indicators(column: str, cells: Any, levels: tuple[str, ...]) -> dict[str, An
     """By the name of each level's column. A missing value stays one."""
     import pandas
 
-    texts, missing = np.array(list(map(str, cells)), dtype=object), np.asarray(pandas.isna(cells))
+    texts, missing = (
+        np.array(list(map(level_text, cells)), dtype=object),
+        np.asarray(pandas.isna(cells)),
+    )
     for row in np.flatnonzero(~np.isin(texts, levels) & ~missing)[:1]:
         raise InputError(
             f"{column} has the unseen level {texts[row]!r}; it was fitted on {list(levels)}"

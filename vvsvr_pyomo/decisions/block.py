@@ -15,7 +15,7 @@ from ..modeling.expressions import Expr, dot
 from ..modeling.guard import pyomo_section
 from ..predictor.function import Predictor
 from ..predictor.region import DomainChoice
-from .domains import add_domain, box_of
+from .domains import add_domain, add_levels, box_of
 from .inputs import ordered_inputs
 from .outputs import add_outputs, variable
 from .piecewise import add_piecewise
@@ -67,6 +67,8 @@ def embed(
             _add_exact(block, predictor, given, domain)
         else:
             add_piecewise(block, predictor, given, domain, max_error, on)
+        if domain is not None:
+            add_levels(block, predictor, given, on)
     block.report = Reporter(
         predictor, given, block.outputs, [y.bounds for y in block.outputs.values()], on
     )

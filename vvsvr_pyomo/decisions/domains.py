@@ -1,9 +1,11 @@
 """The bounds and rows that keep a block's inputs where its function can be trusted."""
 
 import numpy as np
-from pyomo.environ import Block, Constraint, RangeSet, Var
+from pyomo.core.expr import is_potentially_variable
+from pyomo.environ import Binary, Block, Constraint, ConstraintList, RangeSet, Var, VarList
 
 from .._util.arrays import Interval
+from .._util.levels import source_columns
 from ..errors import InputError
 from ..modeling.expressions import Expr, dot, total
 from ..predictor.function import Predictor
@@ -68,3 +70,22 @@ def _add_hull(block: Block, predictor: Predictor, x: list[Expr], on: Expr) -> No
             else body == level * on
         )
     block.hull = Constraint(list(rows), rule=rows, doc="x is the weighted mean of the vertices")
+
+
+def add_levels(block: Block, predictor: Predictor, given: list[Expr], on: Expr) -> None:
+    """Exactly one level of each input is on. Other variables are tied to binaries."""
+    sources = source_columns(predictor.input_names or (), predictor.levels)
+    entries = {
+        name: [x for source, x in zip(sources, given) if source == name]
+        for name in predictor.levels
+    }
+    free = {name: own for name, own in entries.items() if any(map(is_potentially_variable, own))}
+    if not free:
+        return
+    block.level = VarList(domain=Binary, doc="for inputs of levels that are not binary themselves")
+    block.one_level = ConstraintList(doc="each input of levels is at exactly one")
+    for own in free.values():
+        block.one_level.add(sum(x if is_potentially_variable(x) else x * on for x in own) == on)
+        for x in filter(is_potentially_variable, own):
+            if not (x.is_variable_type() and (x.is_binary() or x.fixed)):
+                block.one_level.add(x == block.level.add())

@@ -33,7 +33,7 @@ def ordered_inputs(predictor: Predictor, inputs: Any) -> list[Expr]:
     if predictor.levels and hasattr(inputs, "keys"):
         inputs = dict(inputs.items())
         for column, own in predictor.levels.items():
-            if isinstance(inputs.get(column), str):
+            if isinstance(inputs.get(column), str | Real):
                 inputs |= {
                     name: x[0] for name, x in indicators(column, [inputs[column]], own).items()
                 }

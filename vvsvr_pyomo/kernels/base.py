@@ -83,7 +83,7 @@ class Kernel:
         return self
 
     def reordered(self, order: Indices) -> "Kernel":
-        """The same kernel of the inputs in this order."""
+        """The same kernel of these inputs, in this order. Itself, if it treats all alike."""
         return self
 
     def against(self, centers: Array) -> Evaluator:

@@ -91,7 +91,7 @@ class RBF(Kernel):
             return 1 / np.sqrt(2 * self.gammas(len(half_widths)))
 
     def reordered(self, order: Indices) -> Kernel:
-        return RBF(self.gammas(len(order))[order]) if np.ndim(self.gamma) else self
+        return RBF(np.array(self.gamma)[order]) if np.ndim(self.gamma) else self
 
     def gradient(self, points: Array, centers: Array, coef: Array) -> Array:
         origin = centers.mean(axis=0)

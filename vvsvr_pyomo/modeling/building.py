@@ -115,7 +115,8 @@ def recipe_of(model: ConcreteModel) -> Recipe:
     """The model's recipe, its problem brought up to date with `C`, `epsilon` and `D`."""
     recipe = getattr(model, "_vvsvr_recipe", None)
     if recipe is None:
-        hint = "; for a problem, call vv.fit or vv.build" if isinstance(model, Problem) else ""
+        hint = "; for a model of your own, call vv.optimize or a Pyomo solver"
+        hint = "; for a problem, call vv.fit or vv.build" if isinstance(model, Problem) else hint
         raise InputError(f"model must be one that vv.build made{hint}")
     if hasattr(model, "component_scaling_factor_map"):
         raise UnsupportedModelError(

@@ -252,12 +252,30 @@ class Problem(ABC):
         for data, key in NAMES.items():
             if given := column_names(tables.get(data)):
                 changes.setdefault(key, given)
+        if "kernel" not in changes:
+            changes["kernel"] = self._kernel_for(
+                changes.get("input_names") if column_names(tables.get("X")) else None
+            )
         kept = None if tables.keys() >= NAMES.keys() else self._index
         indexes = {"problem": kept} | {key: row_index(table) for key, table in tables.items()}
         index = shared_index(indexes)
-        changed = dataclasses.replace(self, **{"kernel": self._given_kernel} | changes | tables)
+        changed = dataclasses.replace(self, **changes | tables)
         changed._set(_index=index)
         return changed
+
+    def _kernel_for(self, names: Names | None) -> Any:
+        """The given kernel, with any widths by input following their inputs' names."""
+        own, kernel = self.input_names, as_kernel(self._given_kernel)
+        if not (own and names and set(own) & set(names)):
+            return self._given_kernel
+        if set(names) <= set(own):
+            return kernel.reordered(np.array([own.index(name) for name in names]))
+        has_moved = any(name in own and own.index(name) != k for k, name in enumerate(names))
+        if has_moved and kernel.reordered(np.arange(len(own))) is not kernel:
+            raise InputError(
+                "the kernel has a width for each input, and X has other inputs; pass kernel= too"
+            )
+        return self._given_kernel
 
     def with_cuts(self, cuts: Cuts | None) -> Self:
         """A copy whose shape constraints are imposed at these points."""
