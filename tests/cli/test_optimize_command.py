@@ -32,6 +32,7 @@ def saved(tmp_path_factory):
         (["--maximize", "yield", "--integers", "heat,feed rate"], [2, 2, "carbide"]),
         (["--maximize", "yield", "--limit", "heat,feed rate<=2.9"], [1.7, 1.2, "carbide"]),
         (["--minimize", "heat", "--limit", "yield>=0"], [2.2, 0.7, "carbide"]),
+        (["--maximize", "heat,yield", "--region", "Heat=4.1:4.2"], [2.2, 4.1, "carbide"]),
     ],
 )
 def test_the_best_design(saved, options, design, capsys):
@@ -50,6 +51,10 @@ def test_the_best_design(saved, options, design, capsys):
         (["--limit", "cost<=5"], 2, "'cost'"),
         (["--values", "tool=wood"], 2, "'wood'"),
         (["--values", "heat=nan"], 2, "finite number"),
+        (["--values", "heat=1,2", "--values", "heat=3"], 2, "twice"),
+        (["--fix", "heat=4.2"], 3, "--region"),
+        (["--region", "tool=0:1"], 2, "'tool'"),
+        (["--region", "heat=5:"], 2, "empty"),
     ],
 )
 def test_what_stops_it_is_named(saved, options, code, cause, capsys):

@@ -70,7 +70,9 @@ def parser() -> ArgumentParser:
     _add(best, "--limit LIMIT", "such as 'strength>=40' or 'a,2*b<=3'", action="append", default=[])
     _add(best, "--values/--fix COLUMN=A,B", "that an input may take", action="append", default=[])
     _add(best, "--integers A,B", "the inputs that are whole numbers")
-    _add(best, "--domain envelope|hull|box", "default: envelope", default="envelope")
+    where = best.add_mutually_exclusive_group()
+    _add(where, "--domain envelope|hull|box", "default: envelope")
+    _add(where, "--region INPUT=LOW:HIGH", "a box that may leave the data", action="append")
     _add(best, "--tol GAP", "to prove (default: 1e-4)", type=float, default=1e-4)
     _add(best, "--time-limit SECONDS", "for the search", type=float)
 
@@ -133,6 +135,9 @@ def _add_problem(command: ArgumentParser, optional: bool = False) -> None:
     _add(columns, "--targets A,B", "the columns to predict", required=not optional)
     _add(columns, "--inputs A,B", "the input columns (default: all others)")
     _add(columns, "--ignore A,B", "columns to leave out, such as names or dates")
+    _add(
+        columns, "--levels A,B", "inputs whose numbers or codes only name levels, such as 304, 316"
+    )
     _add(columns, "--weights COLUMN", "a column of sample weights")
     _add_table(command)
     own = command.add_argument_group("problem", "gamma, C, epsilon and D are tuned unless given")

@@ -14,14 +14,18 @@ from ..decisions import optimizing
 from ..decisions.block import embed
 from ..errors import InputError
 from ..predictor.function import Predictor
-from ..predictor.region import known_domain
+from ..predictor.region import given_ranges
 from .printing import note, show
+from .ranges import Ends, named_range
 
 RELATIONS = {"<=": le, ">=": ge, "==": eq, "=": eq}
 
 
 def optimize(arguments: Namespace) -> int:
-    design = Design(Predictor.load(arguments.model), arguments.domain)
+    predictor = Predictor.load(arguments.model)
+    design = Design(
+        predictor, _ranges(predictor, arguments.region) or arguments.domain or "envelope"
+    )
     for text in arguments.values:
         design.restrict(text)
     for name in arguments.integers.split(",") if arguments.integers else ():
@@ -38,7 +42,21 @@ def optimize(arguments: Namespace) -> int:
     show(arguments, report, whole=True)
     if outcome.message:
         note(outcome.message)
+    if outcome.status == "infeasible":
+        note("--domain box and --region let a design go further from them")
     return 0 if outcome.status == "optimal" else 3
+
+
+def _input_names(predictor: Predictor) -> tuple[str, ...]:
+    return predictor.input_names or tuple(f"x{k + 1}" for k in range(predictor.n_inputs))
+
+
+def _ranges(predictor: Predictor, texts: list[str] | None) -> dict[int, Ends]:
+    """By the place of the input."""
+    names = _input_names(predictor)
+    numeric = [x for x in source_columns(names, predictor.levels) if x not in predictor.levels]
+    named = (named_range(text, "--region") for text in texts or ())
+    return {names.index(_one_of(name, numeric, "--region")): ends for name, ends in named}
 
 
 class Design:
@@ -46,24 +64,25 @@ class Design:
 
     def __init__(self, predictor: Predictor, domain: Any) -> None:
         self.model = model = pyo.ConcreteModel()
+        ranges = domain if isinstance(domain, dict) else {}
         model.x, model.rows = pyo.Var(range(predictor.n_inputs)), pyo.ConstraintList()
-        model.svr, model.listed = (
-            embed(predictor, [*model.x.values()], domain=domain),
-            pyo.VarList(),
+        sources = list(
+            zip(source_columns(_input_names(predictor), predictor.levels), model.x.values())
         )
-        names = predictor.input_names or [f"x{k + 1}" for k in model.x]
-        sources = list(zip(source_columns(tuple(names), predictor.levels), model.x.values()))
         self.inputs = {name: x for name, x in sources if name not in predictor.levels}
         self.levels = {
             name: dict(zip(levels, (x for source, x in sources if source == name)))
             for name, levels in predictor.levels.items()
         }
-        for x, low, high in zip(model.x.values(), *known_domain(predictor).box):
+        for x, low, high in zip(model.x.values(), *given_ranges(predictor, ranges, "--region")):
             x.bounds = low, high  # so that round-off never takes a design past them
-        for binaries in self.levels.values():
-            model.rows.add(sum(binaries.values()) == 1)
-            for x in binaries.values():
-                x.domain = pyo.Binary
+        for x in (x for binaries in self.levels.values() for x in binaries.values()):
+            x.domain = pyo.Binary
+        model.svr, model.listed = (
+            embed(predictor, [*model.x.values()], domain=domain),
+            pyo.VarList(),
+        )
+        self._restricted: set[str] = set()
         names = predictor.output_names or [f"y{j + 1}" for j in range(predictor.n_outputs)]
         self.outputs = dict(zip(names, model.svr.outputs.values()))
 
@@ -95,6 +114,9 @@ class Design:
         if not equals:
             raise InputError(f"--values must be like 'a=1,2,5', not {text!r}")
         name = _one_of(name, [*self.inputs, *self.levels], "--values")
+        if name in self._restricted:
+            raise InputError(f"--values names {name!r} twice; list all its values in one option")
+        self._restricted.add(name)
         if name in self.levels:
             own = self.levels[name]
             words = [listed] if listed in own else listed.split(",")

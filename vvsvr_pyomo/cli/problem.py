@@ -13,6 +13,7 @@ from ..kernels.names import named_kernel
 from ..problems import AggregatedSVRProblem, Problem, SCSVRProblem, SquaredSVRProblem, VVSVRProblem
 from ..training.tuning.parameters import TUNABLE, tune
 from .cells import key
+from .levels import column_levels
 from .shapes import shape_arguments
 from .suspects import counts_rows
 from .tables import read_table, split_names
@@ -64,7 +65,10 @@ def read_problem(arguments: Namespace) -> Source:
         raise InputError(f"the column {table.names[twice[0]]!r} is given more than one role")
     if not inputs:
         raise InputError(f"{arguments.data} has no column left to be an input")
-    levels = {place: found for place in inputs if (found := table.levels(place))}
+    declared = table.find_all(arguments.levels)
+    for place in set(declared) - set(inputs):
+        raise InputError(f"--levels names {table.names[place]!r}, which is not an input")
+    levels = {k: found for k in inputs if (found := column_levels(table, k, k in declared))}
     columns = dict(zip(used, table.inputs(used, levels)))
     for place in inputs if len(inputs) > 1 and not arguments.inputs else ():
         if counts_rows(columns[place][:, 0]):

@@ -7,6 +7,7 @@ from ..errors import InputError
 from ..predictor.shape.constraints import KINDS, Bounded, ShapeConstraint
 from ..training.result import Result
 from .cells import key
+from .ranges import Ends, named_range
 from .tables import Table
 
 
@@ -37,15 +38,9 @@ def _dependence(text: str, table: Table) -> tuple[str | None, list[str]]:
     return table.names[table.find(target)] if target else None, inputs
 
 
-def _range(text: str, option: str, table: Table) -> tuple[str | None, tuple[Any, Any]]:
-    name, _, ends = text.rpartition("=")
-    try:
-        low, high = (float(end) if end.strip() else None for end in ends.split(":"))
-    except ValueError:
-        raise InputError(
-            f"{option} must be like COLUMN=0:100, COLUMN=0: or COLUMN=:100, not {text!r}"
-        ) from None
-    return table.names[table.find(name)] if name else None, (low, high)
+def _range(text: str, option: str, table: Table) -> tuple[str | None, Ends]:
+    name, ends = named_range(text, option)
+    return table.names[table.find(name)] if name else None, ends
 
 
 def shape_report(result: Result, as_json: bool) -> Any:

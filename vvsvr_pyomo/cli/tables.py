@@ -1,7 +1,6 @@
 """Read CSV, TSV and xlsx tables as people save them."""
 
 import csv
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -16,12 +15,7 @@ from .cells import HEAD_ROWS, WORKBOOKS, Cells, key, listing, matches, sheet_cel
 from .numerals import NOTATIONS, evidence, is_number
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}
-MAX_LEVELS = 20
-DATE = re.compile(
-    r"(?i)\d{1,4}[-/.]\d{1,2}([-/.]\d|$)|\d{1,2}:\d\d|"
-    r"(\d{1,2}[ -])?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?[ -]\d"
-)
-QUANTITY = re.compile(r"[$€£] ?[-\d.,]+|[-+]?[\d.,]+ ?[$€£%]")
+SHEET_ERRORS = {"#ref!", "#div/0!", "#value!", "#name?", "#num!", "#null!"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,36 +80,19 @@ class Table:
     def texts(self, place: int) -> list[str]:
         """A column as text with plain spacing. A missing value is an error."""
         texts = [" ".join(str(cell).split()) for cell in self.cells[:, place]]
-        for row in (row for row, text in enumerate(texts) if text.casefold() in MISSING - {"none"}):
+        faulty = MISSING - {"none"} | SHEET_ERRORS
+        for row in (row for row, text in enumerate(texts) if text.casefold() in faulty):
             raise self._fault(row, place, 1)
         return texts
-
-    def levels(self, place: int) -> tuple[str, ...] | None:
-        """Those of a column of a few words, each as it is first spelt. None if it has a number."""
-        cells = dict.fromkeys(self.cells[:, place].tolist())
-        if any(type(cell) in (int, float) or is_number(str(cell)) for cell in cells):
-            return None
-        spellings: dict[str, str] = {}
-        for text in self.texts(place):
-            spellings.setdefault(key(text), text)
-        words, name = sorted(spellings.values()), self.names[place]
-        if any(map(DATE.match, words)):
-            fault = "holds dates or times; turn them into numbers"
-        elif all(map(QUANTITY.fullmatch, words)):
-            fault = "holds numbers with a unit; delete the unit"
-        elif len(words) > min(MAX_LEVELS, len(self.cells) / 2):
-            fault = f"is free text, with {len(words)} different values; reduce it to a few levels"
-        else:
-            return tuple(words)
-        raise InputError(f"{self.path}: the column {name!r} {fault}, or leave it out with --ignore")
 
     def inputs(self, places: Sequence[int], levels: Mapping[int, tuple[str, ...]]) -> list[Array]:
         """Each column as numbers; one of `levels` as an indicator for each."""
         plain = [place for place in places if place not in levels]
         columns = dict(zip(plain, self.numbers(plain).T[:, :, None]))
         for place, own in levels.items():
-            known = {key(level): k for k, level in enumerate(own)}
-            found = [known.get(key(text), -1) for text in self.texts(place)]
+            exact = {level: k for k, level in enumerate(own)}
+            known = {key(level): k for level, k in exact.items()}
+            found = [exact.get(text, known.get(key(text), -1)) for text in self.texts(place)]
             if -1 in found:
                 row = found.index(-1)
                 raise InputError(
@@ -145,10 +122,14 @@ class Table:
         cell = str(self.cells[row, column]).strip()
         if cell.casefold() in MISSING:
             fault = f"missing value{f' ({cell})' if cell else ''}; fill it in, or delete the row"
+            if not self.separator and not any(self.cells[:, column]):
+                fault += ". If the column holds formulas, recalculate the workbook and save it"
+        elif cell.casefold() in SHEET_ERRORS:
+            fault = f"{cell} is a formula's error; correct it, or delete the row"
         elif is_number(cell):
             fault = f"{cell!r} is too large, or its decimal mark differs from the other numbers'"
         else:
-            fault = f"{cell[:60]!r} is text, not a number (fit leaves a column out with --ignore)"
+            fault = f"{cell[:60]!r} is text, not a number (fit has --levels and --ignore for that)"
         more = f" ({count - 1} more cells are not numbers either)" if count > 1 else ""
         return InputError(f"{self._place(row, column)}: {fault}{more}")
 
