@@ -1,7 +1,6 @@
 """The certificate and the KKT table, on points that are not optimal."""
 
 from dataclasses import replace
-from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -33,7 +32,8 @@ def test_the_gap_allows_for_the_round_off_in_the_errors():
     problem = vv.VVSVRProblem(X @ X.T, [0.0, 1.0], C=10, epsilon=0.25, kernel=vv.Precomputed())
     point = Candidate(np.array([[-0.5], [0.5]]), np.array([0.25 - 2.0**19]))
     certificate = certify(problem.form, point)
-    assert Fraction(certificate.objective) == Fraction(certificate.lower_bound) == Fraction(1, 8)
+    assert certificate.objective == 1 / 8
+    assert certificate.lower_bound == pytest.approx((1 - certificate.round_off) / 8, rel=1e-12)
     # A change of K in its last bit moves each error by 2^-12, and the objective by C times that.
     assert 2.0**-12 / (1 / 8) <= certificate.gap < 0.01
 

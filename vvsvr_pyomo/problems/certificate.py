@@ -91,7 +91,9 @@ class Certifier:
         if scale == 0:
             return Certificate(0.0, plain, 0.0, np.inf if G.any() else unmet)
         gap = (abs(objective - bound) + round_off) / scale + unmet
-        return Certificate(objective, plain, bound, gap, round_off / scale)
+        return Certificate(
+            objective, plain, max(bound - round_off, min(bound, 0.0)), gap, round_off / scale
+        )
 
     def _dual_from(self, errors: Array) -> tuple[Array, Array]:
         """Z, by default the loss's gradient, and K Z on the centers."""
