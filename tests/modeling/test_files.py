@@ -257,3 +257,23 @@ def test_an_lp_file_has_the_quadratic_terms_that_pyomo_writes(kind, name, tmp_pa
     model.write(str(tmp_path / "plain.lp"), io_options={"symbolic_solver_labels": True})
     assert ours == pytest.approx(quadratic_terms(tmp_path / "plain.lp"), rel=1e-14)
     assert ours
+
+
+USERS_FORMULATION = """
+import sys, pyomo.environ as pyo, vvsvr_pyomo as vv
+
+def by_rows(model, parts):
+    parts.declare(model, "C")
+    model.Gamma = G = pyo.Var(model.samples, model.outputs, bounds=(-1, 1))
+    cost = sum(G[i, 0] * (2 * G[i, 0] + G[i + 1, 0] - 1.5) for i in range(2))
+    model.objective = pyo.Objective(expr=cost)
+    model.balance = pyo.Constraint(expr=sum(G.values()) == 0)
+
+vv.register_formulation("by_rows", by_rows)
+print(vv.export(vv.build(vv.VVSVRProblem([0, 1, 2], [0, 1, 0]), "by_rows"), sys.argv[1]))
+"""
+
+
+def test_a_users_formulation_may_write_its_quadratic_terms_in_any_way(tmp_path):
+    python(USERS_FORMULATION, tmp_path / "own.lp")
+    assert sorted(quadratic_terms(tmp_path / "own.lp").values()) == [2, 2, 4, 4]

@@ -27,7 +27,7 @@ Row = tuple[float, Any, list[MonomialTermExpression]]
 
 @contextmanager
 def without_cross_terms(model: ConcreteModel) -> Iterator[list[Row]]:
-    """For an unedited model. The squares stay, so Pyomo still declares every variable."""
+    """For an unedited model of our own. The squares stay, so Pyomo declares every variable."""
     rows: list[Row] = []
     whole = model.objective.expr
     rest = _split(whole, 1.0, rows)
