@@ -73,3 +73,16 @@ def test_a_start_that_is_already_optimal_takes_few_steps():
     problem = vv.VVSVRProblem(*hwang(2000), epsilon=0.5, kernel=vv.RBF(8))
     for result in path(problem, np.geomspace(200, 1000, 8))[1:]:
         assert result.iterations <= 6
+
+
+def test_a_subclass_of_a_kernel_may_differ_where_equality_does_not_look():
+    class Scaled(vv.RBF):
+        def __init__(self, factor):
+            super().__init__(1)
+            object.__setattr__(self, "factor", factor)
+
+        def against(self, centers):
+            return lambda points: self.factor * vv.RBF(1)(points, centers)
+
+    last = path(vv.VVSVRProblem(*noisy(400), kernel=Scaled(1)), (1, 2))[-1]
+    optimal(last.problem.replace(kernel=Scaled(3)), start=last)

@@ -103,3 +103,20 @@ def test_a_forked_worker_solves_after_and_beside_other_solves():
         with multiprocessing.get_context("fork").Pool(1) as pool:
             assert pool.apply_async(solved, [0]).get(60) == "optimal"
         assert set(busy) == {"optimal"}
+
+
+FORK_IN_THREADED_WORK = """
+import os, signal
+from vvsvr_pyomo._util.threads import in_threads, one_blas_thread
+with one_blas_thread():
+    list(in_threads(abs, range(9)))
+    if not (child := os.fork()):
+        signal.alarm(5)
+        os._exit(sum(in_threads(abs, range(9))) - 36)
+print(os.waitpid(child, 0)[1])
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it forks")
+def test_a_child_of_a_fork_has_threads_of_its_own():
+    assert python(FORK_IN_THREADED_WORK).strip() == "0"

@@ -103,7 +103,12 @@ def worker_count() -> int:
         return min(counts, default=1)
 
 
+def _after_fork() -> None:
+    _own.pool = None  # its threads did not come along
+    _lock.release()
+
+
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
-        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_after_fork
     )

@@ -29,7 +29,7 @@ class Kernel:
     semidefinite: ClassVar[bool] = False
     nonnegative: ClassVar[bool] = False
     thread_safe: ClassVar[bool] = False
-    immutable: ClassVar[bool] = False  # and equal to another only if their values are
+    immutable: ClassVar[bool] = False  # equal ones have equal values; this is not inherited
     linear: ClassVar[bool] = False  # k(x, z) = x . z, so an expansion is one weight vector
     takes_points: ClassVar[bool] = True  # X holds inputs, and not kernel values
 

@@ -127,9 +127,8 @@ class KernelGram(Gram):
         return KernelGram(self.kernel, self.points, self.scale * factor)
 
     def multiple_of(self, other: Gram) -> float:
-        if not (
-            isinstance(other, KernelGram) and self.kernel.immutable and self.kernel == other.kernel
-        ):
+        is_comparable = vars(type(self.kernel)).get("immutable")
+        if not (is_comparable and isinstance(other, KernelGram) and self.kernel == other.kernel):
             return 0.0
         return self.scale / other.scale * np.array_equal(self.points, other.points)
 

@@ -266,7 +266,7 @@ class Problem(ABC):
     def _kernel_for(self, names: Names | None) -> Any:
         """The given kernel, with any widths by input following their inputs' names."""
         own, kernel = self.input_names, as_kernel(self._given_kernel)
-        if not (own and names and set(own) & set(names)):
+        if not (own and names and own != tuple(names) and set(own) & set(names)):
             return self._given_kernel
         if set(names) <= set(own):
             return kernel.reordered(np.array([own.index(name) for name in names]))
