@@ -285,3 +285,8 @@ def test_levels_groups_margins_and_importance(run):
     assert "row 2, column 'material': the level 'brass'" in run(
         "predict", "data.model.json", "new.csv", code=2
     )
+
+
+def test_a_summary_names_the_solvers_that_could_not_run(run):
+    run("compare", "--suite", "p1-easy", "--solvers", "higs", "--summary")
+    assert "higs could not run" in run.notes

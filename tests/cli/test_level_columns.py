@@ -47,3 +47,9 @@ def test_formulas_that_were_never_calculated_are_suspected(run):
 
 def test_only_an_input_has_levels(run):
     assert "not an input" in run("fit", "clean.csv", *FIXED, "--levels=Y1", code=2)
+
+
+def test_a_whole_number_is_one_level_with_or_without_its_zero(run):
+    assert levels(run, write([1.0, 2.0, 3.0]), "--levels=tool") == ["1", "2", "3"]
+    with_zeros = run("predict", "m.json", "t.csv")
+    assert run("predict", "m.json", write([1, 2, 3])) == with_zeros

@@ -52,6 +52,7 @@ def test_the_best_design(saved, options, design, capsys):
         (["--values", "tool=wood"], 2, "'wood'"),
         (["--values", "heat=nan"], 2, "finite number"),
         (["--values", "heat=1,2", "--values", "heat=3"], 2, "twice"),
+        (["--limit", "tool=1"], 2, "choose them with --values"),
         (["--fix", "heat=4.2"], 3, "--region"),
         (["--region", "tool=0:1"], 2, "'tool'"),
         (["--region", "heat=5:"], 2, "empty"),
@@ -62,17 +63,10 @@ def test_what_stops_it_is_named(saved, options, code, cause, capsys):
     assert cause in capsys.readouterr().err
 
 
-def test_a_name_with_a_comma_in_a_sum_and_a_level_in_a_limit(tmp_path, saved, capsys):
+def test_a_name_with_a_comma_in_a_sum(tmp_path, capsys):
     x = np.linspace(0, 4, 40)
     X, Y = pd.DataFrame({"x": x}), pd.DataFrame({"gain": 4 * x, "cost, EUR": x**2})
     vv.fit(vv.tune(vv.VVSVRProblem(X, Y))).predictor.save(model := str(tmp_path / "m.json"))
     capsys.readouterr()
     assert main(["optimize", model, "--json", "--maximize", "gain, -2*cost, EUR"]) == 0
     assert json.loads(capsys.readouterr().out)["design"]["x"] == pytest.approx(1, abs=0.02)
-    assert main(["optimize", saved, "--maximize", "yield", "--limit", "tool=1"]) == 2
-    assert "choose them with --values" in capsys.readouterr().err
-
-
-def test_a_summary_names_the_solvers_that_could_not_run(capsys):
-    assert main(["compare", "--suite", "p1-easy", "--solvers", "higs", "--summary"]) == 0
-    assert "higs could not run" in capsys.readouterr().err

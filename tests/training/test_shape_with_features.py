@@ -77,11 +77,20 @@ def test_a_start_from_other_targets_is_set_aside():
 
 
 def test_a_fit_that_runs_out_of_time_asks_for_more():
-    X = pd.DataFrame({"dose": np.append(LINE[:-1], 999)})
+    X = pd.DataFrame({"dose": np.append(LINE[:-1], 299)})
     problem = vv.VVSVRProblem(X, np.sin(LINE), kernel=vv.RBF(1), constraints=vv.Increasing("dose"))
-    advice = r"violated at dose = .*Allow more time.*range of dose, 0 to 999, is very wide"
+    advice = r"violated at dose = .*Allow more time.*range of dose, 0 to 299, is very wide"
     with pytest.warns(vv.AccuracyWarning, match=advice):
         vv.fit(problem, time_limit=0.3)
+
+
+def test_a_region_of_too_many_kernel_lengths_is_refused_at_once():
+    X = pd.DataFrame({"dose": np.append(LINE[:-1], 9999), "idle": 1e6 * LINE})
+    problem = vv.VVSVRProblem(X, np.sin(LINE), kernel=vv.RBF([1, 0]), constraints=vv.Increasing(0))
+    with pytest.raises(vv.TooLargeError, match="dose, 0 to 9999, is 14,141 kernel lengths"):
+        vv.fit(problem)
+    assert vv.fit(problem.replace(region={"dose": (0, 3)})).status == "optimal"
+    assert vv.fit(problem.replace(constraints=vv.Bounded(high=0.8))).status == "optimal"
 
 
 def test_a_search_may_drop_the_constraints_and_keep_the_region():

@@ -42,8 +42,8 @@ def optimize(arguments: Namespace) -> int:
     show(arguments, report, whole=True)
     if outcome.message:
         note(outcome.message)
-    if outcome.status == "infeasible":
-        note("--domain box and --region let a design go further from them")
+    if outcome.status == "infeasible" and not arguments.region:
+        note("--region lets a design leave the range of the training rows")
     return 0 if outcome.status == "optimal" else 3
 
 

@@ -1,6 +1,7 @@
 """Read CSV, TSV and xlsx tables as people save them."""
 
 import csv
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -78,8 +79,8 @@ class Table:
         return values
 
     def texts(self, place: int) -> list[str]:
-        """A column as text with plain spacing. A missing value is an error."""
-        texts = [" ".join(str(cell).split()) for cell in self.cells[:, place]]
+        """A column as plain text. A missing value is an error."""
+        texts = list(map(_plain_text, self.cells[:, place]))
         faulty = MISSING - {"none"} | SHEET_ERRORS
         for row in (row for row, text in enumerate(texts) if text.casefold() in faulty):
             raise self._fault(row, place, 1)
@@ -91,7 +92,7 @@ class Table:
         columns = dict(zip(plain, self.numbers(plain).T[:, :, None]))
         for place, own in levels.items():
             exact = {level: k for k, level in enumerate(own)}
-            known = {key(level): k for level, k in exact.items()}
+            known = {key(_plain_text(level)): k for level, k in exact.items()}
             found = [exact.get(text, known.get(key(text), -1)) for text in self.texts(place)]
             if -1 in found:
                 row = found.index(-1)
@@ -132,6 +133,11 @@ class Table:
             fault = f"{cell[:60]!r} is text, not a number (fit has --levels and --ignore for that)"
         more = f" ({count - 1} more cells are not numbers either)" if count > 1 else ""
         return InputError(f"{self._place(row, column)}: {fault}{more}")
+
+
+def _plain_text(cell: Any) -> str:
+    """With single spaces; a whole number without the zeros that a program may put after it."""
+    return re.sub(r"^(-?\d+)[.,]00?$", r"\1", " ".join(str(cell).split()))
 
 
 def _plain_numbers(cells: Cells) -> Array | None:

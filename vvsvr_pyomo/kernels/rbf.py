@@ -1,6 +1,7 @@
 """The Gaussian kernel."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -91,7 +92,10 @@ class RBF(Kernel):
             return 1 / np.sqrt(2 * self.gammas(len(half_widths)))
 
     def reordered(self, order: Indices) -> Kernel:
-        return RBF(np.array(self.gamma)[order]) if np.ndim(self.gamma) else self
+        if not np.ndim(self.gamma):
+            return self
+        object.__setattr__(changed := copy(self), "gamma", tuple(self.gamma[k] for k in order))
+        return changed
 
     def gradient(self, points: Array, centers: Array, coef: Array) -> Array:
         origin = centers.mean(axis=0)

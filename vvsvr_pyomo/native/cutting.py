@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._util.arrays import Array, Mask
+from ..errors import TooLargeError
 from ..predictor.function import Predictor
 from ..predictor.shape.findings import Finding, Inspector
 from ..predictor.shape.search import Slack
@@ -21,10 +22,11 @@ MARGIN, MOST_DOUBLINGS, ROUNDS_PER_DOUBLING, MANY_CUTS = 1e-3, 4, 15, 1000
 CUT_BELOW = 1 / 3  # of the margin
 MAX_NEW_CUTS = 120  # in a round, for one requirement
 IDLE_ROUNDS, MAX_CUTTING_ROUNDS, MAX_CUTS = 2, 100, 3000
+MAX_SPAN = 500  # kernel lengths in an input; a slope or a curvature needs a few cuts in each
 # A difference's step, in half-widths of the region; and by order its range, in kernel lengths.
 STEP_IN_REGION, STEP_RANGES = 0.1, ((1, 1), (0.01, 0.01), (0.02, 0.06))
 # Where round-off takes this much of the gap, steps double, up to these.
-BLURRED_GAP, LONGEST_STEPS = 2e-7, (1, 0.08, 0.32)
+MOST_ROUND_OFF, LONGEST_STEPS = 2e-7, (1, 0.08, 0.32)
 # A looser fit need not meet its cuts, and so would be cut at the same points for ever.
 LOOSEST_GAP, LOOSEST_TARGET = 8e-7, 1e-9
 # A round that gets so many new cuts is not the last; it need only meet them roughly.
@@ -120,7 +122,7 @@ class _Cutter:
     def should_widen(self, solved: Solved) -> bool:
         """Differences have large coefficients that cancel. Longer ones lose fewer digits."""
         can = (_steps(self._problem, self.cuts, 2 * self._widening) > self.cuts.steps).any()
-        return bool(can) and solved.point.certificate.round_off > BLURRED_GAP
+        return bool(can) and solved.point.certificate.round_off > MOST_ROUND_OFF
 
     def renew(self, function: Predictor, active: Mask, new: Cuts, widens: bool) -> Mask:
         """Drop the cuts that have long been idle, and add the new. Which were kept."""
@@ -208,9 +210,21 @@ def _new_cuts(problem: Problem, findings: list[Finding], margins: Array) -> Cuts
         minima, threshold = found.minima, CUT_BELOW * margin
         if found.verdict == "proven" or minima is None or found.least_seen >= threshold:
             continue
+        if found.requirement.order:
+            _check_span(problem)
         count = min(int((minima.slacks < 2 * threshold).sum()), MAX_NEW_CUTS)
         new += _bare_cuts(k, minima.points[:count], minima.directions[:count])
     return new
+
+
+def _check_span(problem: Problem) -> None:
+    assert problem.shape
+    span, words = problem.shape.widest_input(problem.input_names)
+    if span > MAX_SPAN:
+        raise TooLargeError(
+            f"the range of {words}, is {span:,.0f} kernel lengths, and a slope or a curvature can "
+            f"be imposed over {MAX_SPAN}. Correct any outlier, or give a smaller region"
+        )
 
 
 def _steps(problem: Problem, cuts: Cuts, widening: int) -> Array:

@@ -36,7 +36,7 @@ class Growth:
         ):
             check_fits(form, subsolver, size)
             return np.arange(size)
-        if stays > tuned.STUBBORN_MISFIT and support > tuned.STUBBORN_SUPPORT:
+        if stays > tuned.STALLED_MISFIT and support > tuned.CHECKED_SUPPORT:
             check_fits(form, subsolver, violators // 2)
 
         reduced_costs = prices.reduced_cost[rows]
@@ -56,7 +56,12 @@ class Growth:
         is_large = count > tuned.LARGE_SET * size
         if self._form.penalty.selects_rows:
             is_full = count > tuned.MANY_CENTERS and support > tuned.FULL_SET * count
-            return self._subsolver.quick and is_large and is_full and violators > size / 4
-        has_shown_noise = is_noisy and count > min(size / 16, tuned.TELLING_ROWS)
+            return (
+                self._subsolver.quick
+                and is_large
+                and is_full
+                and violators > tuned.LARGE_SET * size
+            )
+        has_shown_noise = is_noisy and count > min(tuned.TELLING_SHARE * size, tuned.TELLING_ROWS)
         is_mostly_noise = has_shown_noise and violators > tuned.MOSTLY_NOISE * size
         return is_mostly_noise or (is_large and count + violators > tuned.FULL_SET * size)

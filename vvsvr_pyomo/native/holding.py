@@ -43,7 +43,7 @@ def solve_by_holding(form: StandardForm, start: Start, goal: Goal) -> Candidate:
         objective = _objective(form, candidate, errors)
         for _ in range(tuned.MAX_HOLDING_ROUNDS):
             rows = undecided.next_rows(candidate.coef, errors)
-            if len(rows) > tuned.MOST_IN_DOUBT * form.n_rows:
+            if len(rows) > tuned.MOST_UNDECIDED * form.n_rows:
                 return solve_dual(form, Start(candidate, errors=errors), goal)
             goal.clock.report(f"{len(rows):,} undecided rows, gap {gap:.1e}")
             solved_to = min(solved_to, gap / 10) * (gap > tuned.EXACT_BELOW_GAP)
@@ -82,7 +82,7 @@ class _UndecidedRows:
 
     def __init__(self, form: StandardForm) -> None:
         self._form = form
-        self._in_doubt: Mask = np.zeros(form.n_rows, bool)
+        self._undecided: Mask = np.zeros(form.n_rows, bool)
         self._drops = np.zeros(form.n_rows, np.int8)
 
     def next_rows(self, G: Array, errors: Array) -> Indices:
@@ -93,9 +93,9 @@ class _UndecidedRows:
         free = int(np.count_nonzero(room == -np.inf))
         wrong = int(np.count_nonzero(room < 0)) - free
         near = tuned.NEAR_PER_FREE * free + tuned.NEAR_PER_WRONG * wrong + tuned.LEAST_NEAR
-        if form.loss.has_corners and not self._in_doubt.any():
+        if form.loss.has_corners and not self._undecided.any():
             near += tuned.FIRST_NEAR * free
-        count = free + int(min(wrong + near, max(free, tuned.MAX_NEW_DOUBTS)))
+        count = free + int(min(wrong + near, max(free, tuned.MAX_NEW_UNDECIDED)))
         order, total = np.argsort(room), form.balance.excess(G)
         # The rows in doubt must be able to balance all others, with something to spare.
         needed = form.loss.dual_norm(np.cumsum(G[order], axis=0) - total).max(axis=1)
@@ -103,8 +103,8 @@ class _UndecidedRows:
         count = count + int(np.argmax(np.append(can_balance[count - 1 :], True)))
         chosen = np.zeros(form.n_rows, bool)
         chosen[order[:count]] = True
-        self._drops += self._in_doubt & ~chosen
-        self._in_doubt = chosen
+        self._drops += self._undecided & ~chosen
+        self._undecided = chosen
         return np.flatnonzero(chosen)
 
 

@@ -31,10 +31,7 @@ def explain_shape(
     assert shape
     row = findings_table(predictor, shape, [found]).iloc[0]
     names = predictor.input_names or [f"input {k}" for k in range(predictor.n_inputs)]
-    what, spans = (
-        "shows no violation, but could not be proven",
-        2 * shape.half_widths / shape.lengths,
-    )
+    what = "shows no violation, but could not be proven"
     advice = "A long time_limit, a smaller region or a wider kernel may allow it."
     if found.verdict == "violated":
         place = ", ".join(f"{name} = {x:.6g}" for name, x in zip(names, row["point"]))
@@ -45,9 +42,9 @@ def explain_shape(
         advice = "Allow more time with time_limit." if out_of_time else advice
     elif found.is_blocked_by_round_off:
         advice = "Round-off is as large as its slack; try a wider kernel or a smaller C."
-    if spans.max() > WIDE_REGION:
-        low, high = (predictor.input_scaling.to_user(end)[spans.argmax()] for end in shape.box)
-        advice += f" The range of {names[spans.argmax()]}, {low:.6g} to {high:.6g}, is very wide."
+    span, words = shape.widest_input(predictor.input_names)
+    if span > WIDE_REGION:
+        advice += f" The range of {words}, is very wide."
     return f"{row['constraint']} for the output {row['output']} {what}. {advice}"
 
 

@@ -12,7 +12,7 @@ from ..._util.atomic import PathLike, replacing
 from ..._util.documents import canonical, digest
 from ..._util.memory import within_memory
 from ...errors import InputError, UnsupportedModelError
-from ..building import is_edited, model_kind, recipe_of
+from ..building import model_kind, recipe_of
 from ..program import Program
 from ..readings import entries_of
 from ..solvers.catalogue import silenced
@@ -58,7 +58,9 @@ def export(model: ConcreteModel, path: PathLike) -> Path:
             ):
                 temporary(path.with_suffix(ending)).write_text("\n".join(names) + "\n")
         else:
-            as_built = recipe is not None and not is_edited(model) and recipe.entry.is_own
+            as_built = bool(
+                recipe and companion and companion.objective is None and recipe.entry.is_own
+            )
             marked = mark and _last_variable(model)
             written = write_named(model, temporary(path), marked, mark, as_built)
         if companion is None:

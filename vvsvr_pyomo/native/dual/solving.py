@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._util.arrays import Array
-from ...kernels.gram import FactorGram, in_memory
+from ...kernels.gram import DenseGram, FactorGram, in_memory
 from ...kernels.sketch import Sketch
 from ...problems.certificate import certify
 from ...problems.form import Candidate, StandardForm
@@ -65,7 +65,7 @@ def _sketch(form: StandardForm, rho: float) -> Sketch | None:
     size = form.n_rows
     if isinstance(form.gram, FactorGram) or size < tuned.SKETCH_LEAST_ROWS:
         return None
-    is_dense = size <= tuned.DENSE_ROWS and can_hold(size)
+    is_dense = isinstance(form.gram, DenseGram)
     if is_dense and form.held:  # rows in doubt are mostly free, and those need all of K
         return None
     sketch = sketch_for(form.gram, rho, tuned.SKETCH_ERROR, give_up=is_dense)

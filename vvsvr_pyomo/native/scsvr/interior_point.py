@@ -17,7 +17,7 @@ from scipy.linalg import block_diag
 from ..._util.arrays import Array, Mask, squared_norms
 from ...kernels.gram import submatrix
 from ...problems.form import Candidate
-from ..constants import DEAR_CENTERS
+from ..constants import DEAR_CENTERS, GAP_HEADROOM
 from ..dual.newton import best_iterate
 from ..linalg import add_to_diagonal, cholesky, cholesky_solve, gram_product, stacked_root
 from ..subsolver import Goal
@@ -29,11 +29,11 @@ SIDES = np.array([[1.0], [-1.0], [0.0]])
 
 def solve_by_interior_point(regression: Regression, start: Candidate, goal: Goal) -> Candidate:
     """The method takes no warm start; `start` is only returned if time runs out at once."""
-    if goal.rough_gap or len(regression.K) > DEAR_CENTERS:  # further digits are not cheap
-        goal = replace(goal, target=goal.gap if goal.rough_gap else goal.gap / 30)
-        wanted = max(goal.rough_gap, goal.gap)
-    else:
-        wanted = goal.target
+    wanted = goal.target  # of the answer with its zeros
+    if goal.rough_gap:
+        goal, wanted = replace(goal, target=goal.gap), max(goal.rough_gap, goal.gap)
+    elif len(regression.K) > DEAR_CENTERS:
+        goal, wanted = replace(goal, target=goal.gap / GAP_HEADROOM), goal.gap
     found = best_iterate(_iterates(regression), regression.gap, start, goal)
     form, B = regression.form, found.coef
     if not form.penalty.selects_rows or found.multipliers is None:

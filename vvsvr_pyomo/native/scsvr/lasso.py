@@ -61,11 +61,9 @@ def support_step(Q: Array, descent: Array, weight: float, B: Array) -> Array:
     """A Newton step from B on its nonzero rows, given minus the quadratic's gradient there."""
     pull = weight * B / np.maximum(row_norms(B, 2), 1e-300)
     sigma = 1e15 / Q.diagonal().max()
-    jacobian, balance = (
-        _prox(weight, B)(B + sigma * pull, sigma)[1](),
-        (np.ones(len(B)), np.zeros(B.shape[1])),
-    )
-    system = NewtonSystem(DenseGram(Q), jacobian, sigma, 1e-200, 0 * B, descent - pull, *balance)
+    jacobian = _prox(weight, B)(B + sigma * pull, sigma)[1]()
+    no_bias = {"shares": np.ones(len(B)), "imbalance": np.zeros(B.shape[1])}
+    system = NewtonSystem(DenseGram(Q), jacobian, sigma, 1e-200, 0 * B, descent - pull, **no_bias)
     return system.solve()[0]
 
 

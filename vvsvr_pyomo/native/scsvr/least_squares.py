@@ -16,7 +16,7 @@ from ...kernels.gram import DenseGram, pivoted_cholesky
 from ...problems.form import Candidate
 from ...problems.loss import Prox
 from ...problems.norms import inner, row_norms
-from ..constants import MAX_ACTIVE_SET, REFINEMENTS
+from ..constants import LEAST_PROGRESS, MAX_ACTIVE_SET, REFINEMENTS
 from ..dual.newton import best_iterate, line_search
 from ..linalg import add_to_diagonal, cholesky, cholesky_solve, gram_product
 from ..subsolver import Goal
@@ -108,7 +108,7 @@ class _Model:
                 B, bias = B + dB, bias + d
                 Z = Z - self.curvature[:, None] * (regression.columns.T @ dB + d)
                 gap = regression.gap(moved := Candidate(B, bias, Z))
-                if not gap < 0.7 * least:
+                if not gap < LEAST_PROGRESS * least:
                     break
                 point, least = moved, gap
         return point

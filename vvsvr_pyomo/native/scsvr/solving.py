@@ -45,7 +45,7 @@ def _solve(regression: Regression, start: Candidate, goal: Goal) -> Candidate:
         return solve_least_squares(regression, start, goal)
     if not form.loss.epsilon and len(regression.K) <= MAX_ACTIVE_SET:  # one exact lasso
         return solve_least_squares(regression, start, replace(goal, max_steps=CHEAP_STEPS))
-    # A start with multipliers has needed them, and then semismooth steps cannot add many centers.
+    # A start with multipliers was ill-conditioned; semismooth steps then stall on many new centers.
     is_hard = start.multipliers is not None and (start.coef == 0).mean() > MANY_NEW
     if is_hard and form.loss.epsilon and len(regression.K) > MAX_ACTIVE_SET:
         return solve_by_interior_point(regression, start, goal)

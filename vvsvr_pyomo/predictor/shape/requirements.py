@@ -1,13 +1,13 @@
 """Shape constraints in a predictor's standard units, as one inequality for each output and side."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..._util.arrays import Array, Interval
+from ..._util.arrays import Array, Interval, Mask
 from ..._util.labels import place_of
 from ..._util.levels import source_columns
 from ...errors import InputError
@@ -59,6 +59,7 @@ class Shape:
     box: Interval
     ranges: Interval
     lengths: Array
+    matters: Mask  # false for an input that the kernel ignores
     levels: tuple[Levelled, ...] = ()
 
     @classmethod
@@ -86,7 +87,9 @@ class Shape:
             for sign, end in one.sides.items()
         )
         levels = tuple(_levelled(predictor, name, ends) for name in predictor.levels)
-        return cls(tuple(requirements), (low, high), ends, np.where(matter, lengths, 1), levels)
+        return cls(
+            tuple(requirements), (low, high), ends, np.where(matter, lengths, 1), matter, levels
+        )
 
     @property
     def half_widths(self) -> Array:
@@ -94,6 +97,12 @@ class Shape:
         for one in self.levels:
             widths[one.columns] = 0
         return widths / 2
+
+    def widest_input(self, names: Sequence[str] | None) -> tuple[float, str]:
+        """Its range in kernel lengths, and its name and range in words."""
+        spans = 2 * self.half_widths / self.lengths * self.matters
+        k, (low, high) = int(spans.argmax()), self.ranges
+        return spans[k], f"{names[k] if names else f'input {k}'}, {low[k]:.6g} to {high[k]:.6g}"
 
     def at_random_levels(self, points: Array, random: np.random.Generator) -> Array:
         for one in self.levels:
