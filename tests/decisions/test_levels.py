@@ -79,3 +79,23 @@ for values in ("4,5,6", "3,5,7,9", "2,4,6,8"):
 
 def test_listed_values_beside_levels_do_not_crash_highs(tmp_path):
     python(LISTED_VALUES, cwd=tmp_path)
+
+
+@pytest.mark.parametrize("kernel", [vv.Linear(), vv.RBF(0.1)])
+@pytest.mark.parametrize("seed", [45, 57, 239, *range(6)])
+def test_an_equation_that_follows_from_the_others_cuts_off_no_design(seed, kernel):
+    """In a hull, the row of one level follows from those of the others."""
+    random, rows = np.random.default_rng(seed), 30 if seed > 200 else 12
+    X = pd.DataFrame({"x": random.random(rows), "k": np.arange(rows) % 5.0})
+    X["tool"] = pd.Categorical(random.choice(list("abc"), rows))
+    y = (np.sin(3 * X["x"] + X["k"]) + (X["tool"] == "a")).to_numpy()
+    predictor = vv.fit(vv.VVSVRProblem(X, y, C=10, standardize=True, kernel=kernel)).predictor
+    limit = np.sort(fitted := predictor.predict(X))[2] + 0.01
+    model = pyo.ConcreteModel()
+    model.x, model.k = pyo.Var(), pyo.Var(domain=pyo.Integers)
+    model.tool = pyo.Var(predictor.levels["tool"], domain=pyo.Binary)
+    model.svr = vv.embed(predictor, {name: model.component(name) for name in X}, domain="hull")
+    model.low = pyo.Constraint(expr=model.svr.outputs[0] <= limit)
+    model.least = pyo.Objective(expr=model.x)
+    outcome = vv.optimize(model)
+    assert outcome.status == "optimal" and outcome.bound <= X["x"][fitted <= limit].min() + 1e-9

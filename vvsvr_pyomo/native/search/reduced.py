@@ -7,6 +7,8 @@ import numpy as np
 from ..._util.arrays import Array, Indices
 from ...kernels.taylor import Expansion
 
+CANCELLED = 1e-13
+
 
 @dataclass(frozen=True, eq=False)
 class Function:
@@ -46,12 +48,13 @@ class LinearProgram:
 
     def substituted(self, offset: Array, matrix: Array, bounds: Array) -> "LinearProgram":
         """In new variables w within `bounds`, where z = offset + matrix @ w."""
+        entries = np.abs(self.rows)
         return replace(
             self,
-            cost=self.cost @ matrix,
+            cost=_cleaned(self.cost @ matrix, np.abs(self.cost) @ np.abs(matrix)),
             constant=self.constant + float(self.cost @ offset),
-            rows=self.rows @ matrix,
-            row_bounds=self.row_bounds - self.rows @ offset,
+            rows=_cleaned(self.rows @ matrix, entries @ np.abs(matrix)),
+            row_bounds=_cleaned(self.row_bounds - self.rows @ offset, entries @ np.abs(offset)),
             bounds=bounds,
             recovery=self.recovery @ matrix,
             shift=self.shift + self.recovery @ offset,
@@ -68,31 +71,42 @@ class LinearProgram:
         return self.with_rows(np.eye(len(self.cost))[columns], self.bounds[:, columns])
 
 
+def _cleaned(sums: Array, terms: Array) -> Array:
+    """Zero where terms of this size have cancelled.
+
+    An equation that follows from others leaves only round-off, which scaling would make a limit.
+    """
+    return np.where(np.abs(sums) > CANCELLED * terms, sums, 0)
+
+
 def eliminated(program: LinearProgram) -> LinearProgram:
     """Without the other continuous variables that an equation determines. Their bounds stay."""
     size = len(program.cost)
     equal = np.flatnonzero(program.row_bounds[0] == program.row_bounds[1])
     equal = equal[np.argsort(np.count_nonzero(program.rows[equal], axis=1), kind="stable")]
     system = np.column_stack([program.rows[equal], -program.row_bounds[0, equal]])
+    terms = np.abs(system)  # the largest that has gone into each entry
     pivots: dict[int, int] = {}
     for k, equation in enumerate(system):
         sizes = np.abs(equation[program.n_kept : size])
         if sizes.any() and sizes.max() > 1e-14 * np.abs(equation[:size]).max():
             column = program.n_kept + int(sizes.argmax())
+            terms[k] /= abs(equation[column])
             equation /= equation[column]
             others = np.flatnonzero(system[:, column])
             others = others[others != k]
-            before, change = system[others], np.outer(system[others, column], equation)
-            system[others] = np.where(
-                np.abs(before - change) > 1e-14 * np.abs(before), before - change, 0
-            )
+            factors = system[others, column]
+            terms[others] = np.maximum(terms[others], np.outer(np.abs(factors), terms[k]))
+            system[others] = _cleaned(system[others] - np.outer(factors, equation), terms[others])
             pivots[column] = k
     gone, used = np.array(list(pivots), np.intp), list(pivots.values())
     left = np.setdiff1d(np.arange(size), gone)
     matrix, offset = np.eye(size)[:, left], np.zeros(size)
     matrix[gone], offset[gone] = -system[used][:, left], -system[used, size]
-    stay = np.setdiff1d(np.arange(len(program.rows)), equal[used])
-    program = replace(program, rows=program.rows[stay], row_bounds=program.row_bounds[:, stay])
+    rows, ends = program.rows.copy(), program.row_bounds.copy()
+    rows[equal], ends[:, equal] = system[:, :size], -system[:, size]
+    stay = np.setdiff1d(np.arange(len(rows)), equal[used])
+    program = replace(program, rows=rows[stay], row_bounds=ends[:, stay])
     return program.with_bounds_as_rows(gone).substituted(offset, matrix, program.bounds[:, left])
 
 
