@@ -13,6 +13,7 @@ import pytest
 
 import vvsvr_pyomo as vv
 from vvsvr_pyomo import datasets
+from vvsvr_pyomo.predictor.scaling import Scaling
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
@@ -130,3 +131,9 @@ def optimal(problem, **keywords):
     result = vv.fit(problem, **keywords)
     assert result.status == "optimal"
     return result
+
+
+def expansion(kernel, centers, coef):
+    centers, coef = np.reshape(centers, (len(coef), -1)) * 1.0, np.array(coef, float)[:, None]
+    units = Scaling.identity(centers.shape[1]), Scaling.identity(1)
+    return vv.Predictor(kernel, centers, coef, np.zeros(1), *units, flat=True)

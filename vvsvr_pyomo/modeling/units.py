@@ -29,6 +29,7 @@ class Units:
     center: Array
     variables: Array
     reaches: Array  # how far each variable is taken to be able to move
+    are_users: Mask
     fixed: Array
     functions: Array
     are_moderate: bool
@@ -66,7 +67,13 @@ class Units:
         centred = (np.abs(center) <= LARGEST * sizes).all()
         moderate = bool(centred and SMALLEST <= own.min() <= own.max() <= LARGEST)
         return cls(
-            center, sizes, reaches, np.nan_to_num(fixed, nan=min(own.min(), 1)), functions, moderate
+            center,
+            sizes,
+            reaches,
+            np.isnan(given),
+            np.nan_to_num(fixed, nan=min(own.min(), 1)),
+            functions,
+            moderate,
         )
 
 

@@ -125,7 +125,8 @@ def _kkt_gap(
     for cone in cones:
         gap += _absorb_in_cone(cone, program.variable_bounds, point, reduced_costs)
     room = np.abs(point - np.where(reduced_costs > 0, *program.variable_bounds))
-    reach = np.minimum(room, np.maximum(units.reaches, np.abs(point - units.center)))
+    far = _far_reaches(program, units, point, values, slopes, duals, -np.sign(reduced_costs))
+    reach = np.minimum(room, np.max([units.reaches, far, np.abs(point - units.center)], axis=0))
     sizes, curvatures = np.abs(reduced_costs), _curvatures(program)
     gap += (sizes * np.minimum(reach, sizes / (4 * curvatures.clip(0) + 1e-100))).sum()
     # Where the objective is concave in a variable that no bound holds, the point is a saddle.
@@ -135,6 +136,34 @@ def _kkt_gap(
     loose &= np.abs(duals) @ abs(slopes[1:]) <= CANCELLATION * -curvatures * units.variables
     gap -= curvatures[loose] @ units.variables[loose] ** 2
     return math.inf if math.isnan(gap) else float(gap)
+
+
+def _far_reaches(
+    program: Program,
+    units: Units,
+    point: Array,
+    values: Array,
+    slopes: csr_array,
+    duals: Array,
+    moves: Array,
+) -> Array:
+    """How far a user's linear variable must go to matter in the rows that have a price.
+
+    Its weight there may be tiny. The other rows stop it where their slack ends.
+    """
+    sizes = np.maximum(units.functions, abs(slopes) @ np.abs(point - units.center))[1:]
+    has_price = np.abs(duals) * sizes > CANCELLATION * units.functions[0]
+    entries = program.linear[1:].tocoo()
+    rows, columns, weights = (
+        part[entries.data != 0] for part in (entries.row, entries.col, entries.data)
+    )
+    ends = program.row_bounds[(weights * moves[columns] > 0).astype(int), rows]
+    room = np.where(has_price[rows], sizes[rows], np.abs(ends - values[1 + rows]))
+    reaches = np.full(len(moves), np.inf)
+    np.minimum.at(reaches, columns, room / np.abs(weights))
+    is_priced = np.isin(np.arange(len(moves)), columns[has_price[rows]])
+    is_linear = abs(slopes - program.linear).sum(axis=0) == 0
+    return np.where(units.are_users & is_priced & is_linear, reaches, 0)
 
 
 def _absorb_in_cone(cone: Cone, bounds: Array, point: Array, reduced_costs: Array) -> float:
