@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._util.arrays import Array, Indices, Interval, as_columns
+from .._util.arrays import Array, Indices, Interval, Mask, as_columns
 from .._util.clock import check_deadline
 from .._util.threads import in_threads, one_blas_thread
 from ..errors import InputError
@@ -66,6 +66,10 @@ class Kernel:
     def takes_shapes(self) -> bool:
         """Whether its functions have bounds, and can have any slope and curvature at any point."""
         return False
+
+    def reaching(self, centers: Array, box: Interval) -> Mask:
+        """False for a center whose values and derivatives underflow throughout the box."""
+        return np.ones(len(centers), bool)
 
     def derivative_vanishes(self, order: int) -> bool:
         """Whether every function's derivatives of this order are zero."""

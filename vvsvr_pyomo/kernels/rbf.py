@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._util.arrays import Array, Indices, Interval, as_array, as_number, squared_norms
+from .._util.arrays import Array, Indices, Interval, Mask, as_array, as_number, squared_norms
 from ..errors import InputError
 from .base import Evaluator, Kernel
 from .expansions import GaussianExpansion
@@ -15,6 +15,8 @@ from .taylor import Expansion
 
 # Exponents beyond which the expanded square cancels its digits, and values become subnormal.
 FAR_POINT, ROUGHLY_FAR_POINT, NEGLIGIBLE, ROUGHLY_NEGLIGIBLE = 16, 100, 230, 60
+# Past this one a term is zero in double precision, whatever its coefficient.
+UNDERFLOW = 1600
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,9 @@ class RBF(Kernel):
     def lengths(self, half_widths: Array) -> Array:
         with np.errstate(divide="ignore"):
             return 1 / np.sqrt(2 * self.gammas(len(half_widths)))
+
+    def reaching(self, centers: Array, box: Interval) -> Mask:
+        return (centers - centers.clip(*box)) ** 2 @ self.gammas(len(box[0])) < UNDERFLOW
 
     def reordered(self, order: Indices) -> Kernel:
         if not np.ndim(self.gamma):

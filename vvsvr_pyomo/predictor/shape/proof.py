@@ -36,8 +36,10 @@ class Prover:
 
     def __init__(self, slack: Slack) -> None:
         function, self._one, self._shape = slack.predictor, slack.requirement, slack.shape
-        coef = self._one.sign * function.coef[:, [self._one.output]]
-        self._bounder = Bounder.of(function.kernel, function.centers, coef)
+        # The bound on round-off grows with the distance to the farthest center.
+        near = function.kernel.reaching(function.centers, self._shape.box)
+        coef = self._one.sign * function.coef[near][:, [self._one.output]]
+        self._bounder = Bounder.of(function.kernel, function.centers[near], coef)
         self._derivatives: list[Derivative] = list(
             combinations_with_replacement(self._one.inputs, self._one.order)
         )
