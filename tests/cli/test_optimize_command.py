@@ -55,6 +55,8 @@ def test_the_best_design(saved, options, design, capsys):
         (["--limit", "tool=1"], 2, "choose them with --values"),
         (["--fix", "heat=4.2"], 3, "--region"),
         (["--region", "tool=0:1"], 2, "'tool'"),
+        (["--region", "heat=0:1", "--region", "heat=2:3"], 2, "twice"),
+        (["--region", "heat=0:1e300"], 2, "['heat'] must be at most"),
         (["--region", "heat=5:"], 2, "empty"),
     ],
 )

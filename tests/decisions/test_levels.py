@@ -49,6 +49,37 @@ def test_a_design_is_at_one_level_without_a_row_of_the_users(predictor, kind, ma
     assert sorted(x.value for x in model.tool.values()) == pytest.approx([0, 0, 1], abs=1e-6)
 
 
+@pytest.mark.parametrize("domain", ["box", "envelope", "hull"])
+def test_each_level_has_pieces_of_its_own_within_the_error(predictor, domain):
+    def block(tool):
+        model = pyo.ConcreteModel()
+        model.dose, model.tool = pyo.Var(), pyo.Var([0], [1.0, 2.0, 3.0], domain=pyo.Binary)
+        inputs = {"dose": model.dose, "tool": tool or model.tool[0, :]}
+        model.svr = vv.embed(predictor, inputs, domain=domain, max_error={"gain": 0.005})
+        return model
+
+    model = block(None)
+    assert len(model.svr.chosen) <= 1.3 * sum(len(block(tool).svr.chosen) for tool in (1, 2, 3))
+    model.goal, highs = pyo.Objective(expr=model.svr.outputs["gain"]), pyo.SolverFactory("highs")
+    for dose, tool in ((1.3, 1), (4.1, 2), (7.7, 3), (2.9, 3)):
+        model.tool.unfix()
+        model.dose.fix(dose)
+        model.tool[0, tool].fix(1)
+        highs.solve(model)
+        exact = predictor.predict(pd.DataFrame({"dose": [dose], "tool": [tool]}))[0, 0]
+        assert abs(pyo.value(model.goal) - exact) <= 0.005
+
+
+def test_a_level_may_be_a_numpy_boolean_and_not_a_scalar_component():
+    X, Y = runs([False, True, True])
+    predictor, model = vv.fit(vv.VVSVRProblem(X, Y)).predictor, pyo.ConcreteModel()
+    block = vv.embed(predictor, {"dose": X["dose"][0], "tool": X["tool"][0]})
+    assert block.outputs["gain"].value == pytest.approx(predictor.predict(X)[0, 0])
+    model.tool = pyo.Param(initialize=1, mutable=True)
+    with pytest.raises(vv.InputError, match="or a binary for each"):
+        vv.embed(predictor, {"dose": 4, "tool": model.tool})
+
+
 def test_widths_follow_their_columns_through_replace():
     X, Y = runs()
     problem = vv.VVSVRProblem(X, Y, kernel=vv.RBF([0.1, 1, 2, 3]))

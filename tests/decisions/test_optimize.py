@@ -186,3 +186,29 @@ def test_what_the_search_cannot_honour_is_never_called_optimal():
     model.svr.kernel[0].setlb(1.01)
     with pytest.warns(vv.AccuracyWarning, match=r"bounds of svr.kernel\[0\]"):
         assert vv.optimize(model).status == "inaccurate"
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_equations_that_follow_from_others_change_no_optimum(seed):
+    random = np.random.default_rng(seed)
+    X = random.random((40, 2))
+    predictor = vv.fit(vv.VVSVRProblem(X, np.sin(X @ random.normal(0, 3, 2)), C=10)).predictor
+    count, unit = random.integers(3, 12), 10.0 ** random.integers(-3, 4)
+    A = random.normal(size=(count, count + 4)) * (random.random((count, count + 4)) < 0.6)
+    sums = random.normal(size=(3, count)) @ A
+    inside, prices = random.uniform(0.3, 0.7, count + 4), random.normal(0, 0.1, count + 4)
+
+    def optimum(rows):
+        model = pyo.ConcreteModel()
+        model.z, model.rows = pyo.Var(range(count + 4), bounds=(0, unit)), pyo.ConstraintList()
+        for row in rows:
+            model.rows.add(pyo.sum_product(row, model.z) == unit * row @ inside)
+        model.svr = vv.embed(predictor, [model.z[0] / unit, model.z[1] / unit], domain="box")
+        cost = model.svr.outputs[0] + pyo.sum_product(prices, model.z) / unit
+        model.cost = pyo.Objective(expr=cost)
+        outcome = vv.optimize(model)
+        assert outcome.status == "optimal"
+        return outcome.objective
+
+    A = A[A.any(axis=1)]
+    assert optimum(random.permutation(np.vstack([A, sums]))) == pytest.approx(optimum(A), abs=2e-4)

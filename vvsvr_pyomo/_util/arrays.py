@@ -89,7 +89,9 @@ def as_number(value: Any, name: str, *, least: float = 0, strict: bool = False) 
     if isinstance(value, bool) or not isinstance(value, Real):
         raise InputError(f"{name} must be a number, not {value!r}")
     number = float(value)
-    if not (least <= number <= LARGEST_VALUE) or (strict and number == least):
+    if LARGEST_VALUE < number < math.inf:
+        raise InputError(f"{name} must be at most {LARGEST_VALUE:g}, not {number:g}")
+    if not (least <= number < math.inf) or (strict and number == least):
         relation = "greater than" if strict else "at least"
         raise InputError(f"{name} must be finite and {relation} {least:g}, not {number:g}")
     return number

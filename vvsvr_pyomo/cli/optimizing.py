@@ -51,12 +51,15 @@ def _input_names(predictor: Predictor) -> tuple[str, ...]:
     return predictor.input_names or tuple(f"x{k + 1}" for k in range(predictor.n_inputs))
 
 
-def _ranges(predictor: Predictor, texts: list[str] | None) -> dict[int, Ends]:
-    """By the place of the input."""
-    names = _input_names(predictor)
+def _ranges(predictor: Predictor, texts: list[str] | None) -> dict[str | int, Ends]:
+    names, ranges = _input_names(predictor), dict[str | int, Ends]()
     numeric = [x for x in source_columns(names, predictor.levels) if x not in predictor.levels]
-    named = (named_range(text, "--region") for text in texts or ())
-    return {names.index(_one_of(name, numeric, "--region")): ends for name, ends in named}
+    for word, ends in (named_range(text, "--region") for text in texts or ()):
+        name = _one_of(word, numeric, "--region")
+        if (key := name if predictor.input_names else names.index(name)) in ranges:
+            raise InputError(f"--region names {name!r} twice")
+        ranges[key] = ends
+    return ranges
 
 
 class Design:

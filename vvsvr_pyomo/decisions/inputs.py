@@ -11,7 +11,7 @@ from pyomo.environ import units
 
 from .._util.arrays import LARGEST_VALUE, as_number
 from .._util.labels import label_order
-from .._util.levels import indicators, level_name
+from .._util.levels import indicators, level_name, level_text
 from ..errors import InputError
 from ..modeling.expressions import Expr
 from ..predictor.function import Predictor
@@ -33,17 +33,8 @@ def ordered_inputs(predictor: Predictor, inputs: Any) -> list[Expr]:
     if predictor.levels and hasattr(inputs, "keys"):
         inputs = dict(inputs.items())
         for column, own in predictor.levels.items():
-            if isinstance(inputs.get(column), str | Real):
-                inputs |= {
-                    name: x[0] for name, x in indicators(column, [inputs[column]], own).items()
-                }
-            elif hasattr(inputs.get(column), "keys"):  # a binary for each level
-                order = label_order(
-                    keys := list(inputs[column].keys()), len(own), own, f"inputs[{column!r}]"
-                )
-                inputs |= {
-                    level_name(column, one): inputs[column][keys[k]] for one, k in zip(own, order)
-                }
+            if column in inputs:
+                inputs |= _by_level(column, inputs[column], own)
     if hasattr(inputs, "is_indexed") and not inputs.is_indexed():
         given = [inputs]
     elif hasattr(inputs, "keys"):
@@ -55,6 +46,22 @@ def ordered_inputs(predictor: Predictor, inputs: Any) -> list[Expr]:
     if len(given) != width:
         raise InputError(f"inputs has {len(given)} entries, and the predictor takes {width}")
     return [_plain(entry, f"inputs[{place}]") for place, entry in enumerate(given)]
+
+
+def _by_level(column: str, given: Any, levels: tuple[str, ...]) -> dict[str, Any]:
+    """An entry for each level's column, from one level or from a binary for each."""
+    if isinstance(given, IndexedComponent_slice):
+        given = dict(given.wildcard_items())
+    if isinstance(given, str | Real | np.bool_):
+        return {name: x[0] for name, x in indicators(column, [given], levels).items()}
+    if not hasattr(given, "keys") or list(given.keys()) == [None]:
+        raise InputError(
+            f"inputs[{column!r}] must be one of {list(levels)}, or a binary for each by its name"
+        )
+    keys = list(given.keys())
+    labels = [level_text(key) if isinstance(key, float) else key for key in keys]
+    order = label_order(labels, len(levels), levels, f"inputs[{column!r}]")
+    return {level_name(column, one): given[keys[k]] for one, k in zip(levels, order)}
 
 
 def _plain(entry: Any, name: str) -> Expr:

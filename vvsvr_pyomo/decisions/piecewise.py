@@ -45,7 +45,7 @@ def add_piecewise(
     ]
     region = _with_numbers(predictor, region_of(predictor, domain), given)
     pieces = _pieces(predictor, region, outputs, errors, repr(domain))
-    free, scaling = np.flatnonzero(region.box[1] > region.box[0]).tolist(), predictor.input_scaling
+    free, scaling = np.flatnonzero(pieces.radius[:, 0]).tolist(), predictor.input_scaling
 
     block.pieces, block.columns = RangeSet(0, len(pieces) - 1), RangeSet(0, len(given) - 1)
     block.chosen = Var(block.pieces, domain=Binary, doc="1 for the piece that holds the inputs")
@@ -72,7 +72,7 @@ def add_piecewise(
         if not isinstance(own, float)
     }
     block.link = Constraint(list(links), rule=links, doc="ties x to the user's inputs")
-    if len(free) > 1 or domain == "hull":
+    if np.count_nonzero(region.box[1] > region.box[0]) > 1 or domain == "hull":
         add_domain(block, predictor, domain, list(block.x.values()), on)
 
     scale, spreads = (

@@ -10,7 +10,8 @@ from .._util.arrays import Array, Indices, Mask
 from ..errors import TooLargeError
 from .bounds import Bounder, halves, in_batches
 from .function import Predictor
-from .region import Region, as_column_box
+from .mixes import boxes_by_mix, levels_within
+from .region import Region
 
 MAX_PIECES, MAX_FREE_INPUTS = 5000, 6
 # A plane is fitted to samples, and goes to its proof if they are within this share of the error.
@@ -40,7 +41,10 @@ class Pieces:
 
 
 class PieceMaker:
-    """`errors` are in standard units. An input whose range is a point is fixed."""
+    """`errors` are in standard units. An input whose range is a point is fixed.
+
+    Each mix of levels has pieces of its own.
+    """
 
     def __init__(
         self, predictor: Predictor, region: Region, outputs: list[int], errors: Array
@@ -49,10 +53,14 @@ class PieceMaker:
         # In units of the errors, so that each function is allowed 1.
         self._coef, self._errors = predictor.coef[:, outputs] / errors, errors
         self._bounder = Bounder.of(self._kernel, self._centers, self._coef)
-        self._bias, self.free = (
-            predictor.bias[outputs],
-            np.flatnonzero(region.box[1] > region.box[0]),
-        )
+        levels = levels_within(predictor, region.box)
+        if (mixes := math.prod(len(one.values) for one in levels)) > MAX_PIECES:
+            raise TooLargeError(
+                f"a piecewise block takes {MAX_PIECES:,} mixes of levels, not {mixes:,}; "
+                "give some inputs as one level"
+            )
+        self._first = boxes_by_mix(region.box, levels)
+        self._bias, self.free = predictor.bias[outputs], np.flatnonzero(self._first[1][:, 0])
         if len(self.free) > MAX_FREE_INPUTS and not predictor.kernel.linear:
             raise TooLargeError(
                 f"a piecewise block takes {MAX_FREE_INPUTS} variable inputs, not {len(self.free)}; "
@@ -70,7 +78,8 @@ class PieceMaker:
         self._centred = [[places[(*t[:k], 0, *t[k + 1 :])] for t in grid] for k in range(width)]
 
     def make(self) -> Pieces:
-        middle, radius = as_column_box(self._region.box)
+        meets = self._region.meets(*self._first)
+        middle, radius = (part[:, meets | ~meets.any()] for part in self._first)
         done: list[Pieces] = []
         while middle.size:
             pieces, misses = self._fitted(middle, radius)

@@ -11,6 +11,7 @@ from ..._util.arrays import Array, Interval, Mask
 from ..._util.labels import place_of
 from ..._util.levels import source_columns
 from ...errors import InputError
+from ..mixes import Levelled, boxes_by_mix, levels_within
 from ..region import given_ranges
 from .constraints import ShapeConstraint, as_constraints
 
@@ -38,14 +39,6 @@ class Requirement:
     @property
     def order(self) -> int:
         return self.constraint.order
-
-
-@dataclass(frozen=True, eq=False)
-class Levelled:
-    """The `columns` of an input of levels, and a row of their `values` for each level allowed."""
-
-    columns: list[int]
-    values: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +79,7 @@ class Shape:
             for output in _outputs(predictor, one)
             for sign, end in one.sides.items()
         )
-        levels = tuple(_levelled(predictor, name, ends) for name in predictor.levels)
+        levels = levels_within(predictor, (low, high))
         return cls(
             tuple(requirements), (low, high), ends, np.where(matter, lengths, 1), matter, levels
         )
@@ -110,12 +103,7 @@ class Shape:
         return points
 
     def boxes(self) -> tuple[Array, Array]:
-        """The middle and radius of a box for each mix of levels, as columns."""
-        middles = ((self.box[0] + self.box[1]) / 2)[None]
-        for one in self.levels:
-            middles = np.repeat(middles, len(one.values), axis=0)
-            middles[:, one.columns] = np.tile(one.values, (len(middles) // len(one.values), 1))
-        return middles.T, np.tile(self.half_widths, (len(middles), 1)).T
+        return boxes_by_mix(self.box, self.levels)
 
     def share_of_length(self, one: Requirement) -> float:
         """The least reach of its inputs, in lengths."""
@@ -135,16 +123,6 @@ class Shape:
                 not one.order and one.sign * (one.level - other.level) >= 0
             ):
                 raise InputError(f"{one.constraint} and {other.constraint} contradict each other")
-
-
-def _levelled(predictor: "Predictor", name: str, ends: Interval) -> Levelled:
-    sources = source_columns(predictor.input_names or (), predictor.levels)
-    columns = [k for k, source in enumerate(sources) if source == name]
-    values, units = np.eye(len(columns)), predictor.input_scaling
-    values = values[((ends[0][columns] <= values) & (values <= ends[1][columns])).all(axis=1)]
-    if not len(values):
-        raise InputError(f"region leaves no level of {name!r}")
-    return Levelled(columns, (values - units.offset[columns]) / units.scale[columns])
 
 
 def _outputs(predictor: "Predictor", constraint: Any) -> list[int]:
