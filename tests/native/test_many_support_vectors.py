@@ -16,6 +16,7 @@ from vvsvr_pyomo.kernels.gram import KernelGram
 from vvsvr_pyomo.kernels.passes import symmetric_pass
 from vvsvr_pyomo.kernels.sketch import sketched
 from vvsvr_pyomo.native import constants, holding
+from vvsvr_pyomo.native.dual.newton_system import NewtonSystem
 from vvsvr_pyomo.problems.loss import LinearLoss
 
 
@@ -178,3 +179,11 @@ def test_scsvr_passes_over_the_exact_kernel_only_for_its_certificate(monkeypatch
     monkeypatch.setattr("vvsvr_pyomo.kernels.gram.symmetric_pass", counted)
     optimal(vv.SCSVRProblem(*noisy(4000, inputs=8), D=3))
     assert passes.count(np.float64) == 1 and len(passes) <= 6
+
+
+def test_a_first_rho_that_is_far_off_does_not_hand_over_to_newton(monkeypatch):
+    steps, solve = [], NewtonSystem.solve
+    monkeypatch.setattr(NewtonSystem, "solve", lambda system: steps.append(1) or solve(system))
+    X, Y = noisy(900, 3, inputs=20)
+    optimal(vv.VVSVRProblem(X, Y, p=3, C=1e6, kernel=vv.RBF(0.05)))
+    assert len(steps) < 25

@@ -113,7 +113,7 @@ def check_choice(value: Any, name: str, choices: Sequence[str]) -> None:
 
 def nonzero_rows(matrix: Array) -> Indices:
     """Indices of the rows that are not entirely zero."""
-    return np.flatnonzero(np.abs(matrix) @ np.ones(matrix.shape[1]))
+    return np.flatnonzero(np.abs(matrix) @ np.ones(matrix.shape[1]) != 0)
 
 
 def evenly_spaced(total: int, count: int) -> Indices:

@@ -34,6 +34,7 @@ LEAST_SCORE = 0.01  # of the worst violator's
 CALL = 1e5  # a call into NumPy
 PROX_WORK, GENERAL_PROX_WORK = 800, 20_000  # per entry: in closed form, and for any p
 DOUBLE_WORK = 3  # a product in double precision, against one in single
+SEARCHING_GAP = 0.9  # above this, ADMM is given two batches with each rho
 SETTLED_RESIDUAL = 1e-4  # against the coefficients; from here Newton steps are few
 ADMM_CALLS, NEWTON_CALLS = 15, 150  # in a step
 NEWTON_STEPS = 7, 22  # about this many finish from ADMM: near the end with one output, and else

@@ -90,7 +90,7 @@ def _run_admm(
     """Run until finished, or until Newton steps promise to finish sooner."""
     enough = goal.rough_gap or goal.gap
     residuals: list[float] = []
-    gap_per_residual = 0.0
+    gap_per_residual = rho = 0.0
     for count, batch in enumerate(_batches(form, start, errors, goal), start=1):
         goal.clock.count(tuned.STEPS_PER_BATCH)
         residuals.append(batch.residual)
@@ -105,7 +105,9 @@ def _run_admm(
             or count * tuned.STEPS_PER_BATCH > goal.max_steps * 5
         ):
             return batch, True
-        if count > 1:
+        # While rho is still far off, few rows are active, and Newton steps would seem cheap.
+        is_searching, rho = gap > tuned.SEARCHING_GAP and batch.rho != rho, batch.rho
+        if count > 1 and not is_searching:
             rate = math.log(residuals[count // 2 - 1] / batch.residual) / (count - count // 2)
             # The rate is unsure early and flatters late, so the work so far bounds the forecast.
             forecast = math.log(gap / enough) / max(rate, 1e-9)
