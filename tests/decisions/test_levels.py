@@ -80,6 +80,12 @@ def test_a_level_may_be_a_numpy_boolean_and_not_a_scalar_component():
         vv.embed(predictor, {"dose": 4, "tool": model.tool})
 
 
+def test_a_level_that_is_spelt_with_its_zero_takes_that_number():
+    X, Y = runs(["1.0", "2.0", "2.5"])
+    predictor = vv.fit(vv.VVSVRProblem(X, Y)).predictor
+    assert (predictor.predict(X.astype(float)) == predictor.predict(X)).all()
+
+
 def test_widths_follow_their_columns_through_replace():
     X, Y = runs()
     problem = vv.VVSVRProblem(X, Y, kernel=vv.RBF([0.1, 1, 2, 3]))

@@ -42,10 +42,8 @@ def indicators(column: str, cells: Any, levels: tuple[str, ...]) -> dict[str, An
     """By the name of each level's column. A missing value stays one."""
     import pandas
 
-    texts, missing = (
-        np.array(list(map(level_text, cells)), dtype=object),
-        np.asarray(pandas.isna(cells)),
-    )
+    spelt = [str(cell) if str(cell) in levels else level_text(cell) for cell in cells]
+    texts, missing = np.array(spelt, dtype=object), np.asarray(pandas.isna(cells))
     for row in np.flatnonzero(~np.isin(texts, levels) & ~missing)[:1]:
         raise InputError(
             f"{column} has the unseen level {texts[row]!r}; it was fitted on {list(levels)}"
