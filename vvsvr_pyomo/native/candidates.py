@@ -19,7 +19,9 @@ class CandidateCenters:
 
     def prices(self, candidate: Candidate, rows: Indices) -> Prices:
         form = self._form
-        if len(rows) < self._count / 2:
+        # A list costs rounds, so it only pays while a round is cheaper than a pass.
+        steps = 1 if form.loss.is_smooth else tuned.INTERIOR_STEPS
+        if len(rows) < self._count / 2 and steps * len(rows) ** 2 < tuned.PASS_WORK * form.n_rows:
             prices = Prices.of(form, candidate, rows, np.union1d(rows, self._listed))
             if prices.gap > max(self._redraw_below, prices.noise):
                 return prices

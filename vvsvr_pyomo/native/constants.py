@@ -12,6 +12,7 @@ MAX_CACHED_ROWS = 2048  # SCSVR prices with all of K, which up to 32 MB is kept 
 SHORTLIST, MAX_SHORTLISTS = 3000, 8  # a large problem is solved on this many rows at a time
 SHORTLISTS_FROM = 30_000  # rows
 LISTED_SHARE, LISTED_NEAR = 0.15, 0.01  # SCSVR lists this share, and all rows this near to entry
+PASS_WORK, INTERIOR_STEPS = 20, 15  # a pass over K, per entry; and the Hessians of such a round
 FIRST_LIST_VIOLATION = 0.03  # below this, SCSVR draws its list of candidates from all rows
 NOISY_MISFIT = 0.55  # a misfit that keeps more than this share over a round is taken for noise
 ABSORBED_SHARE = 0.4  # and so is this share of the new rows becoming support vectors
