@@ -79,9 +79,17 @@ INNER_RESIDUAL, INNER_DECREMENT = 1e-2, 1e-5  # against the proximal move
 AT_REST = 1e-22  # a squared move this small, against the squared coefficients, is round-off
 NOTABLE_STEP = 1e-9  # in the objective
 FLAT_SLOPE = 0.1  # of the first slope, at which a line search ends
-STEPS_FOR_MORE_DIGITS = 12  # once the gap is reached
+STEPS_FOR_MORE_DIGITS, DEAR_WORK = 12, 5e9  # once the gap is reached; none if each is so dear
 FRUITLESS_STEPS = 80  # without halving a small gap
 POLISH_STEPS, POLISH_DISTANCE = 40, 1e-3
+
+# The interior-point method on the dual
+CENTRING_CALLS, MAX_CENTRING_STEPS = 400, 40
+NEWTON_CREDIT = 9  # Newton steps may cost this many of its steps, about half of a run
+STIFF_STEPS = 22  # Newton takes more than this where ADMM needs double precision
+CENTRED_GAP, CENTRING_RIDGE = 1e-15, 1e-14
+CENTRED_INSIDE = 1e-3  # a coefficient this small, against the room in the tube, is zero
+CENTRED_SIGMA = 10
 
 # SCSVR goes on by an interior-point method after this many steps
 SEMISMOOTH_STEPS, CHEAP_STEPS = 40, 8000  # the second is divided among the centers

@@ -81,7 +81,8 @@ def admm_batches(
         while True:
             anchor = G if sketch else X
             offset = np.asfortranarray(form.errors(gram.times(anchor), bias))
-            accelerate.forget_last()
+            accelerate.map_moved()
+            kept_length = np.inf
             for _ in range(tuned.STEPS_PER_BATCH):
                 G = prox(T, step)[0]
                 errors, moved = rhos * (T - G), G - anchor
@@ -92,10 +93,14 @@ def admm_batches(
                 shift = balance.excess(X) / stiffness
                 X -= (shift[:, None] * unit_response.T).T
                 residual = X - G
+                # The last step may be an extrapolation that is about to be refused.
+                if not (length := float(np.vdot(residual.T, residual.T))) > 2 * kept_length:
+                    kept_length, kept = length, (G, X, errors, shift)
                 image = T + tuned.RELAXATION * residual
                 T = accelerate(image.ravel("F"), residual.ravel("F")).reshape(T.shape, order="F")
+            G, X, errors, shift = kept
             bias = bias + shift
-            distances.append(float(np.linalg.norm(residual)) + 1e-300)
+            distances.append(kept_length**0.5 + 1e-300)
             yield Batch(Candidate(G, bias), Candidate(X, bias, G), errors, distances[-1], rho)
             has_stalled = len(distances) > 2 and distances[-1] > 0.9 * distances[-3]
             if has_stalled and sketch and rho < sketch.error:

@@ -18,19 +18,21 @@ class Anderson:
         self._pair = np.empty((2, size), np.float32)
         self._count = 0
         self._last: tuple[Array, Array, float] | None = None
+        self._has_moved = False
 
-    def forget_last(self) -> None:
-        """The map has moved a little, so the next step is not to be compared with the last."""
-        self._last = None
+    def map_moved(self) -> None:
+        """The next step then says nothing of the map's slope. It can still be refused."""
+        self._has_moved = True
 
     def __call__(self, image: Array, residual: Array) -> Array:
         """The next point, given the plain iteration's next point and its residual."""
         last, length = self._last, float(residual @ residual)
+        has_moved, self._has_moved = self._has_moved, False
         if last is not None and self._count and length > 4 * last[2]:
             self._count, self._last = 0, None
             return last[0]
         self._last = (image, residual, length)
-        if last is None or not length:
+        if last is None or has_moved or not length:
             return image
         slot = self._count % ANDERSON_MEMORY
         self._count += 1

@@ -32,7 +32,7 @@ def guessed(
     batches = admm_batches(replace(form, gram=sketch), start, errors, rho)
     for count, batch in enumerate(batches, start=1):
         clock.count(tuned.STEPS_PER_BATCH)
-        left = batch.residual / (float(np.linalg.norm(batch.sparse.coef)) + 1e-300)
+        left = batch.residual / max(float(np.linalg.norm(batch.sparse.coef)), batch.residual)
         clock.report(f"ADMM on a sketch of rank {sketch.L.shape[1]:,}, residual {left:.1e}")
         enough = tuned.GUESS_RESIDUAL * np.clip(sketch.error / batch.rho, 0.3, 10) ** 0.5
         if left < enough or count == tuned.MAX_GUESS_BATCHES or clock.expired:

@@ -34,6 +34,7 @@ class Newton:
     def __init__(self, gram: Gram, Y: Array, prox: Prox, balance: Balance | None) -> None:
         """Without a balance there is no bias."""
         self.gram, self.Y, self.prox = gram, Y, prox
+        self.work = 0.0  # so far, in floating-point operations
         self._balance = balance or Balance.of(len(Y))
         scale = max(gram.diagonal.max(), 1 / prox.cost.mean())
         self._largest_sigma = self._sigma_limit = tuned.LARGEST_SIGMA / scale
@@ -79,7 +80,10 @@ class Newton:
         self, jacobian: Jacobian, sigma: float, V: Array, Z: Array, shift: Array | float = 0.0
     ) -> tuple[Array, Array]:
         balance = self._balance.shares, self._balance.excess(Z)
-        return NewtonSystem(self.gram, jacobian, sigma, self._tau, Z - V, shift, *balance).solve()
+        system = NewtonSystem(self.gram, jacobian, sigma, self._tau, Z - V, shift, *balance)
+        dV, d, work = system.solve()
+        self.work += work + tuned.NEWTON_CALLS * tuned.CALL
+        return dV, d
 
     def _full_step(
         self, point: "_Point", center: Array, sigma: float

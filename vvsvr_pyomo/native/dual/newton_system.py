@@ -37,10 +37,10 @@ class NewtonSystem:
     def F(self) -> Array:
         return self.gram.times(self.R) - self.shift
 
-    def solve(self) -> tuple[Array, Array]:
-        """R + X, and d."""
-        method = cheapest_method(self.gram, self.jacobian, self.R.shape[1])[1]
-        return method(self)
+    def solve(self) -> tuple[Array, Array, float]:
+        """R + X, d, and the work that they took."""
+        work, method = cheapest_method(self.gram, self.jacobian, self.R.shape[1])
+        return *method(self), work
 
 
 Method = Callable[[NewtonSystem], tuple[Array, Array]]

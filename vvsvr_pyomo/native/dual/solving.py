@@ -14,9 +14,9 @@ from ...problems.form import Candidate, StandardForm
 from .. import constants as tuned
 from ..subsolver import Goal, Start
 from .admm import Batch, admm_batches, rho_at
+from .finishing import by_newton, finished
 from .guessing import guessed, sketch_for
 from .inverses import precision_for
-from .newton import Newton, best_iterate
 from .work import admm_work, batch_work, can_hold, newton_step_work
 
 
@@ -26,32 +26,22 @@ def solve_dual(form: StandardForm, start: Start, goal: Goal) -> Candidate:
     held_whole = goal.store.in_memory if goal.store else in_memory
     form = replace(form, gram=held_whole(form.gram, most_rows))
     first = first_point(form, start)
-    best = warm = first
     size = np.abs(first.coef).max()
     is_zero = size < 1e-12 * min(form.cost.mean(), 1)  # or what round-off has left of it
     sigma = tuned.FIRST_SIGMA * (1 if is_zero else size) / start.distance
-
-    def gap(candidate: Candidate) -> float:
-        return certify(form, candidate, round_off=False).gap
-
-    if form.n_rows > tuned.ADMM_LEAST_ROWS and not start.nearly_optimal:
-        errors, is_warm = start.errors, first.coef.any()
-        if errors is None:
-            errors = form.errors(form.gram.times(first.coef) if is_warm else first.coef, first.bias)
-        steps = tuned.WARM_STEPS / (3 if goal.rough_gap else 1)
-        is_near = is_warm and start.errors is None
-        if not is_near or steps * newton_step_work(form, first.coef, errors, sigma) > admm_work(
-            form
-        ):
-            batch, finished = _run_admm(form, first, errors, goal)
-            if finished:
-                return batch.sparse
-            best, warm, sigma = batch.sparse, batch.smooth, 2 / batch.rho
-    if form.loss.is_smooth:  # the coefficients then have only half the digits of the gap
-        goal = replace(goal, target=min(goal.target, 1e-14))
-    newton = Newton(form.gram, form.Y, form.prox, form.balance)
-    iterates = newton.iterates(warm, sigma, exact_zeros=not goal.rough_gap)
-    return best_iterate(iterates, (lambda _: 0) if goal.rough_gap else gap, best, goal)
+    if form.n_rows <= tuned.ADMM_LEAST_ROWS or start.nearly_optimal:
+        return by_newton(form, first, sigma, goal)
+    errors, is_warm = start.errors, first.coef.any()
+    if errors is None:
+        errors = form.errors(form.gram.times(first.coef) if is_warm else first.coef, first.bias)
+        step = newton_step_work(form, first.coef, errors, sigma) if is_warm else math.inf
+        if tuned.WARM_STEPS / (3 if goal.rough_gap else 1) * step <= admm_work(form):
+            return finished(form, first, sigma, goal, step)
+    batch, step_work = _run_admm(form, first, errors, goal)
+    if step_work is None:
+        return batch.sparse
+    is_stiff = precision_for(form.gram, batch.rho) is np.float64
+    return finished(form, batch.smooth, 2 / batch.rho, goal, step_work, batch.sparse, is_stiff)
 
 
 def first_point(form: StandardForm, start: Start) -> Candidate:
@@ -86,8 +76,8 @@ def _batches(form: StandardForm, start: Candidate, errors: Array, goal: Goal) ->
 
 def _run_admm(
     form: StandardForm, start: Candidate, errors: Array, goal: Goal
-) -> tuple[Batch, bool]:
-    """Run until finished, or until Newton steps promise to finish sooner."""
+) -> tuple[Batch, float | None]:
+    """Run until finished, or until Newton steps promise to finish sooner: then also their work."""
     enough = goal.rough_gap or goal.gap
     residuals: list[float] = []
     gap_per_residual = rho = 0.0
@@ -104,7 +94,7 @@ def _run_admm(
             or goal.clock.expired
             or count * tuned.STEPS_PER_BATCH > goal.max_steps * 5
         ):
-            return batch, True
+            return batch, None
         # While rho is still far off, few rows are active, and Newton steps would seem cheap.
         is_searching, rho = gap > tuned.SEARCHING_GAP and batch.rho != rho, batch.rho
         if count > 1 and not is_searching:
@@ -120,4 +110,4 @@ def _run_admm(
             steps = tuned.NEWTON_STEPS[not is_easy] / (3 if goal.rough_gap else 1)
             if batches_left * batch_work(form, in_double) > steps * step:
                 break
-    return batch, False
+    return batch, step

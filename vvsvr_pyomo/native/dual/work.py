@@ -45,6 +45,11 @@ def admm_work(form: StandardForm) -> float:
     return inverse + tuned.WARM_BATCHES * batch_work(form)
 
 
+def centring_step_work(form: StandardForm) -> float:
+    size = form.n_rows
+    return form.n_outputs * (size**3 / 3 + 250 * size**2 + tuned.CENTRING_CALLS * CALL)
+
+
 def _product_work(form: StandardForm) -> float:
     """In single precision."""
     gram, (size, m) = form.gram, form.Y.shape

@@ -1,10 +1,6 @@
-"""SCSVR with one output, by Mehrotra's interior-point method.
+"""SCSVR with one output by the interior-point method: for the absolute loss, or a huge C.
 
-It is for problems whose kinks semismooth steps would cross one at a time: those with the absolute
-loss, and those with a squared loss and a huge C. The l1 penalty is treated as more rows, each with
-the target 0, no tube and the cost D. A row with the error r has three slacks,
-(xi + epsilon - r, xi + epsilon + r, xi), and their multipliers sum to its cost. With a squared
-loss there is no third slack, and the first two multipliers sum to 2 cost xi.
+The l1 penalty is treated as more rows, each with the target 0, no tube and the cost D.
 """
 
 from collections.abc import Iterator
@@ -14,17 +10,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.linalg import block_diag
 
-from ..._util.arrays import Array, Mask, squared_norms
+from ..._util.arrays import Array, squared_norms
 from ...kernels.gram import submatrix
 from ...problems.form import Candidate
 from ..constants import DEAR_CENTERS, GAP_HEADROOM
 from ..dual.newton import best_iterate
+from ..interior_point import Corrector, central_path
 from ..linalg import add_to_diagonal, cholesky, cholesky_solve, gram_product, stacked_root
 from ..subsolver import Goal
 from .regression import Regression
 
 LEAST_PIVOT = 1e-13  # against its diagonal entry; refinement mends the digits lost so far
-SIDES = np.array([[1.0], [-1.0], [0.0]])
 
 
 def solve_by_interior_point(regression: Regression, start: Candidate, goal: Goal) -> Candidate:
@@ -62,6 +58,10 @@ class _Design:
     hessian: Array
     needs_qr: bool = False
 
+    @property
+    def size(self) -> int:
+        return len(self.hessian)
+
     def fitted(self, x: Array) -> Array:
         return np.append(x @ self.columns, x[: self.penalised])
 
@@ -70,6 +70,10 @@ class _Design:
         pull = self.columns @ of_data
         pull[: self.penalised] += of_penalty
         return pull
+
+    def corrector(self, curvature: Array) -> Corrector:
+        factor = self.factor(curvature)
+        return lambda x, Z: cholesky_solve(factor, self.pull(Z) - self.hessian @ x)
 
     def factor(self, curvature: Array) -> Array:
         """The Cholesky factor of the normal equations."""
@@ -99,66 +103,6 @@ def _iterates(regression: Regression) -> Iterator[Candidate | None]:
         np.append(of_data, np.full(penalised, own))
         for of_data, own in ((form.Y, 0), (form.cost, form.D), ([form.loss.epsilon] * rows, 0))
     )
-    is_paired = np.ones((3, len(y)), bool)  # where there is a slack with its multiplier
-    is_paired[2, :rows] = not form.loss.is_smooth
-
-    x = np.zeros(size + 1)
-    xi = np.abs(y) + np.where(is_paired[2], cost.mean() / cost, 1)
-    slacks = xi + np.abs(SIDES) * tube - SIDES * y
-    # An unpaired entry has the ratio 2 cost, and never moves.
-    multipliers = np.where(is_paired, np.where(is_paired[2], cost / 3, cost * xi), 2 * cost * xi)
-
-    def mean_product(multipliers: Array, slacks: Array) -> float:
-        return float((multipliers * slacks)[is_paired].mean())
-
-    while (mu := mean_product(multipliers, slacks)) > 1e-20 * min(cost.min(), 1):
-        system = _System(design, x, multipliers, slacks, is_paired)
-        _, d_multipliers, d_slacks = system.direction(0.0)
-        t = _longest_step(multipliers, d_multipliers, slacks, d_slacks)
-        progress = mean_product(multipliers + t * d_multipliers, slacks + t * d_slacks) / mu
-        dx, d_multipliers, d_slacks = system.direction(progress**3 * mu - d_multipliers * d_slacks)
-        t = 0.99 * _longest_step(multipliers, d_multipliers, slacks, d_slacks)
-        x, multipliers, slacks = x + t * dx, multipliers + t * d_multipliers, slacks + t * d_slacks
-
-        yield Candidate(x[:size, None], x[size:], (multipliers[0] - multipliers[1])[:rows, None])
-
-
-class _System:
-    """The Newton equations at one point, with each row's six unknowns eliminated."""
-
-    def __init__(
-        self, design: _Design, x: Array, multipliers: Array, slacks: Array, is_paired: Mask
-    ) -> None:
-        self._design, self._x, self._is_paired = design, x, is_paired
-        self._multipliers, self._slacks = multipliers, slacks
-        self._ratios = over, under, outside = multipliers / slacks
-        self._total = over + under + outside
-        self._curvature = (4 * over * under + outside * (over + under)) / self._total
-        self._factor = design.factor(self._curvature)
-
-    def direction(self, products: Array | float) -> tuple[Array, Array, Array]:
-        """Steps in x, the multipliers and the slacks, towards these complementarity products."""
-        (over, under, _), design = self._ratios, self._design
-        pulls = (products / self._slacks - self._multipliers) * self._is_paired
-        d_xi = pulls.sum(axis=0) / self._total
-        aimed = (SIDES * (self._multipliers + pulls)).sum(axis=0) - (over - under) * d_xi
-        dx, d_errors = np.zeros_like(self._x), np.zeros_like(aimed)
-        for _ in range(3):  # refinement, since the normal equations lose digits
-            miss = design.pull(aimed + self._curvature * d_errors) - design.hessian @ (self._x + dx)
-            correction = cholesky_solve(self._factor, miss)
-            dx += correction
-            d_errors -= design.fitted(correction)
-        d_slacks = d_xi + ((over - under) / self._total - SIDES) * d_errors
-        # Taken from Z's own step, the multipliers' steps avoid the largest ratio's round-off.
-        d_multipliers = pulls - self._ratios * d_slacks
-        d_Z = aimed + self._curvature * d_errors - self._multipliers[0] + self._multipliers[1]
-        drift = d_Z - d_multipliers[0] + d_multipliers[1]
-        d_multipliers[:2] += SIDES[:2] * drift * self._ratios[:2] / (over + under)
-        d_multipliers -= d_multipliers.sum(axis=0) * self._ratios / self._total
-        return dx, d_multipliers * self._is_paired, d_slacks * self._is_paired
-
-
-def _longest_step(
-    multipliers: Array, d_multipliers: Array, slacks: Array, d_slacks: Array
-) -> float:
-    return 1 / max(1.0, (-d_multipliers / multipliers).max(), (-d_slacks / slacks).max())
+    is_squared = (np.arange(len(y)) < rows) & form.loss.is_smooth
+    for x, Z, _ in central_path(design, y, cost, tube, is_squared):
+        yield Candidate(x[:size, None], x[size:], Z[:rows, None])
