@@ -103,9 +103,12 @@ class KernelGram(Gram):
     def diagonal(self) -> Array:
         return self.scale * self.kernel.diagonal(self.points)
 
-    @property
+    @cached_property
     def feature_count(self) -> float:
-        return self.kernel.feature_count(self.points.shape[1])
+        """Designed experiments repeat their points, which one projection tells apart."""
+        width = self.points.shape[1]
+        distinct = len(np.unique(self.points @ np.cos(np.arange(width))))
+        return min(self.kernel.feature_count(width), distinct)
 
     @cached_property
     def _against_all(self) -> Evaluator:
