@@ -9,7 +9,7 @@ from support import noisy, optimal, unwarned
 
 import vvsvr_pyomo as vv
 from vvsvr_pyomo._util.clock import Clock
-from vvsvr_pyomo.kernels.gram import DenseGram
+from vvsvr_pyomo.kernels.gram import DenseGram, in_memory
 from vvsvr_pyomo.native.dual.anderson import Anderson
 from vvsvr_pyomo.native.dual.centring import centred
 from vvsvr_pyomo.native.dual.newton_system import NewtonSystem
@@ -77,3 +77,42 @@ def test_a_bad_extrapolation_is_refused_between_batches_too():
     accelerate(plain := np.ones(2), 0.9 * residual)
     accelerate.map_moved()
     assert accelerate(np.full(2, 1e3), 100 * residual) is plain
+
+
+@pytest.mark.parametrize("p", [1, 2, np.inf])
+def test_gross_outliers_do_not_hide_that_the_rest_is_exact(p):
+    X, Y = waves(1, 700, 2, 2)
+    Y[::30] += np.random.default_rng(1).normal(0, 30, Y[::30].shape)
+    assert optimal(vv.VVSVRProblem(X, Y, p=p, C=10, epsilon=0, kernel=vv.RBF(2))).iterations < 500
+
+
+@pytest.mark.parametrize("p", [1, 2, np.inf])
+def test_outliers_far_beyond_a_thin_tube_reach_their_bound(p, newton_steps):
+    X, Y = waves(0, 500, 20, 2)
+    Y[::30] += np.random.default_rng(1).normal(0, 1000, Y[::30].shape)
+    optimal(vv.VVSVRProblem(X, Y, p=p, C=1000, epsilon=1e-3, kernel=vv.RBF(0.05)))
+    assert len(newton_steps) < 30
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_exact_data_do_not_overflow_a_sketch_in_single_precision(seed):
+    X, Y = waves(seed, 1900, 1, 1)
+    with unwarned():
+        result = vv.fit(vv.AggregatedSVRProblem(X, Y, C=100, epsilon=0, kernel=vv.RBF(1)))
+    assert np.abs(result.predict(X) - Y).mean() < 1e-6
+
+
+def test_repeated_points_give_a_thin_factor():
+    X = np.round(2 * np.random.default_rng(0).normal(size=(1000, 2))) / 2
+    thin = in_memory(vv.VVSVRProblem(X, X, kernel=vv.RBF(2)).form.gram)
+    assert thin.L.shape[1] < 1.1 * len(np.unique(X, axis=0))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_group_lasso_that_has_lost_its_digits_still_fits(seed):
+    X, Y = waves(seed, 700, 3, 3, noise=0.5)
+    problem = vv.SCSVRProblem(X, Y, C=1e6, D=0.1, epsilon=0, kernel=vv.RBF(0.07))
+    with unwarned():
+        stiff, mild = vv.fit(problem), optimal(problem.replace(C=10))
+    assert np.std(stiff.predict(X) - Y) < np.std(mild.predict(X) - Y)

@@ -48,6 +48,7 @@ SKETCH_LEAST_ROWS, SKETCH_SHARE, MAX_SKETCH_RANK, SKETCH_BYTES = 550, 0.25, 3500
 LEAST_SKETCH_RANK = 300  # a job is refused if memory holds no sketch of this rank
 GUESS_ERROR, SKETCH_ERROR = 5, 3  # wanted for a guess, and for an inverse
 BEARABLE_ERROR, HOPELESS_ERROR = 20, 300  # past these K itself is inverted: held whole, and not
+OUTGROWN = 50  # a sketch is made anew if rho wants to be this much smaller
 GUESS_RESIDUAL, MAX_GUESS_BATCHES = 3e-3, 15
 
 # Holding settled rows
@@ -66,6 +67,7 @@ ANDERSON_MEMORY = 20
 BOUNDED_RHO = 0.3  # times |E| / |G|, where all support is at its bound
 OUTLYING = 4  # an error counts for at most this many times what four rows in five have
 MAX_RHO_CHANGES, RHO_MISMATCH = 8, 3
+DRIFT, DRIFT_RHO = 0.05, 10  # a residual that stays this large, against |G|, raises rho so much
 RHO_RANGE, RHO_IN_ERROR = (0.12, 10), 0.1  # a row's own: in the common one, and the sketch's error
 REWEIGHING_BATCHES = 6  # after which those are chosen anew, for an exact factor
 SINGLE_PRECISION_CONDITION = 2e6
@@ -100,6 +102,7 @@ REFINEMENTS = 4  # steps without a tube, where the first leaves only round-off
 FAR_VIOLATION, NEAR_VIOLATION = 3, 0.1  # a lasso takes ridge steps from the first to the second
 REWEIGHTINGS = 10  # at most so many
 HOPELESS_NOISE, HOPELESS_STEPS = 0.01, 25  # against D; dear Newton steps then seldom gain
+LOST_GAP = 1e-4  # above this, a group lasso is solved again with a damped Hessian
 MAX_ACTIVE_SET = 200  # centers, up to which an active-set method mends a lasso
 
 # The bias that minimises the loss

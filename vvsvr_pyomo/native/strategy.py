@@ -17,6 +17,9 @@ from .working_set import WorkingSet
 
 def solve_normalised(form: StandardForm, subsolver: Subsolver, goal: Goal, start: Start) -> Answer:
     """`form` must be normalised. If time runs out, the answer is the last round's."""
+    if subsolver.quick and form.loss.p == 1 and not form.loss.epsilon:
+        # The same loss, but each output can then be solved on its own.
+        form = replace(form, loss=replace(form.loss, entrywise=True))
     by_penalty, first = form.penalty.selects_rows, start.candidate
     if by_penalty and form.allowed is None:
         form = _with_cached_kernel(form)

@@ -18,7 +18,7 @@ from ...problems.loss import Prox
 from ...problems.norms import row_norms
 from .. import constants as tuned
 from .anderson import Anderson
-from .inverses import precision_for, shifted_inverse
+from .inverses import least_shift, precision_for, shifted_inverse
 from .keeping import Store
 
 
@@ -31,6 +31,7 @@ class Batch:
     errors: Array
     residual: float
     rho: float
+    wanted_rho: float
 
 
 def first_rho(gram: Gram, prox: Prox, errors: Array) -> float:
@@ -62,7 +63,7 @@ def admm_batches(
     # NumPy is several times as quick along long columns as along short rows.
     X, G, errors = map(np.asfortranarray, (start.coef, start.coef, errors))
     gram, prox, balance, bias = form.gram, form.prox, form.balance, start.bias
-    least_rho, changes_left = 0.0, tuned.MAX_RHO_CHANGES
+    least_rho, changes_left = least_shift(sketch or gram), tuned.MAX_RHO_CHANGES
     is_thin = sketch is not None or isinstance(gram, FactorGram)  # so its inverse is cheap
     while True:
         by_row = is_thin and errors.any()
@@ -101,13 +102,22 @@ def admm_batches(
             G, X, errors, shift = kept
             bias = bias + shift
             distances.append(kept_length**0.5 + 1e-300)
-            yield Batch(Candidate(G, bias), Candidate(X, bias, G), errors, distances[-1], rho)
+            # Without a tube the free rows' errors are zero here, and say nothing of their size.
+            wanted = _wanted_rho(
+                form, G, X, errors if form.loss.epsilon else np.where(errors, errors, offset)
+            )
+            points = Candidate(G, bias), Candidate(X, bias, G)
+            yield Batch(*points, errors, distances[-1], rho, wanted)
             has_stalled = len(distances) > 2 and distances[-1] > 0.9 * distances[-3]
-            if has_stalled and sketch and rho < sketch.error:
-                # The steps are sure to converge once rho is above half the sketch's error.
-                least_rho = rho = tuned.RHO_MISMATCH * rho
+            # The steps are sure to converge once rho is above half the sketch's error.
+            is_coarse = sketch and rho < sketch.error
+            # An outlier's iterate must travel as far as its error over rho, at a steady pace.
+            is_drifting = changes_left and distances[-1] > tuned.DRIFT * np.linalg.norm(G)
+            if has_stalled and (is_coarse or is_drifting):
+                least_rho = rho = rho * (tuned.RHO_MISMATCH if is_coarse else tuned.DRIFT_RHO)
+                changes_left -= not is_coarse
                 break
-            wanted = max(_wanted_rho(form, G, X, errors), least_rho)
+            wanted = max(wanted, least_rho)
             if changes_left and max(wanted / rho, rho / wanted) >= tuned.RHO_MISMATCH:
                 rho, changes_left = float(np.clip(wanted, rho / 1000, rho * 1000)), changes_left - 1
                 break

@@ -28,6 +28,13 @@ def precision_for(gram: Gram, rho: float) -> type:
     return np.float32 if is_mild else np.float64
 
 
+def least_shift(gram: Gram) -> float:
+    """The rho below which round-off swamps the inverse of a sketch."""
+    if isinstance(gram, Sketch) and gram.L.dtype == np.float32:
+        return float(gram.diagonal.sum()) / (10 * tuned.SINGLE_PRECISION_CONDITION)
+    return 0.0
+
+
 def shifted_inverse(gram: Gram, rho: float | Array, outputs: int) -> Inverse:
     """For a sketch or a factor, `rho` may be a column. The answers are stored by columns."""
     least = float(np.min(rho))

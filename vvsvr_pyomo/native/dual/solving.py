@@ -16,7 +16,7 @@ from ..subsolver import Goal, Start
 from .admm import Batch, admm_batches, rho_at
 from .finishing import by_newton, finished
 from .guessing import guessed, sketch_for
-from .inverses import precision_for
+from .inverses import least_shift, precision_for
 from .work import admm_work, batch_work, can_hold, newton_step_work
 
 
@@ -68,10 +68,19 @@ def _batches(form: StandardForm, start: Candidate, errors: Array, goal: Goal) ->
     rho, is_warm = rho_at(form, start.coef, errors), start.coef.any()
     was_inverted = goal.store and goal.store.has_inverse(form.gram)
     sketch, errors = None if was_inverted else _sketch(form, rho), errors * is_warm
+    sketched_for = rho
     if sketch and not is_warm:
         yield (batch := guessed(form, sketch, start, errors, rho, goal.clock))
         start, errors, rho = batch.sparse, batch.errors, batch.rho
-    yield from admm_batches(form, start, errors, rho, sketch, goal.store)
+    while True:
+        error = max(sketch.error, least_shift(sketch)) if sketch else 0
+        for batch in admm_batches(form, start, errors, rho, sketch, goal.store):
+            yield batch
+            # Outliers can hide a far smaller rho, for which the sketch is too coarse.
+            if batch.wanted_rho * tuned.OUTGROWN < min(sketched_for, error):
+                break
+        start, errors = batch.sparse, batch.errors
+        sketch = _sketch(form, rho := (sketched_for := batch.wanted_rho))
 
 
 def _run_admm(

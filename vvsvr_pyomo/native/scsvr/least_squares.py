@@ -24,22 +24,27 @@ from .lasso import exact_lasso, lasso, support_step
 from .regression import Regression
 
 
-def solve_least_squares(regression: Regression, start: Candidate, goal: Goal) -> Candidate:
+def solve_least_squares(
+    regression: Regression, start: Candidate, goal: Goal, damped: bool = False
+) -> Candidate:
+    """`damped` keeps the steps downhill where round-off has made the Hessian indefinite."""
     if goal.rough_gap:
         goal = replace(goal, gap=goal.rough_gap, target=goal.rough_gap)
-    return best_iterate(_iterates(regression, start, goal), regression.gap, start, goal)
+    return best_iterate(_iterates(regression, start, goal, damped), regression.gap, start, goal)
 
 
-def _iterates(regression: Regression, start: Candidate, goal: Goal) -> Iterator[Candidate | None]:
+def _iterates(
+    regression: Regression, start: Candidate, goal: Goal, damped: bool
+) -> Iterator[Candidate | None]:
     form, B, bias = regression.form, start.coef, start.bias
     model: _Model | None = None
-    is_large_lasso = form.penalty.selects_rows and len(B) > MAX_ACTIVE_SET
+    is_large_lasso = form.penalty.selects_rows and len(B) > MAX_ACTIVE_SET and not damped
     for _ in count() if form.loss.epsilon else range(1 if is_large_lasso else REFINEMENTS):
         errors = regression.errors(B, bias)
         Z = form.loss.gradient(errors, form.cost)
         curvature = 2 * form.cost[:, 0] * (np.abs(errors[:, 0]) >= form.loss.epsilon)
         if model is None or not np.array_equal(curvature, model.curvature):
-            model = _Model(regression, curvature)
+            model = _Model(regression, curvature, damped)
         target, d = model.minimum(B, Z, goal)
         t = _step_length(regression, B, target, d, errors, Z) if form.loss.epsilon else 1
         B, bias = target if t == 1 else B + t * (target - B), bias + t * d
@@ -52,7 +57,7 @@ def _iterates(regression: Regression, start: Candidate, goal: Goal) -> Iterator[
 class _Model:
     """The loss as a quadratic with this curvature by row. The bias is eliminated."""
 
-    def __init__(self, regression: Regression, curvature: Array) -> None:
+    def __init__(self, regression: Regression, curvature: Array, damped: bool) -> None:
         self._regression, self.curvature, columns = regression, curvature, regression.columns
         # With every row inside the tube the bias has no curvature of its own.
         damping = 1e-12 * regression.form.cost.mean()
@@ -64,6 +69,8 @@ class _Model:
         ]
         self._centred *= np.sqrt(curvature[rows] / 2)
         self._Q = gram_product(self._centred) + regression.K + damping / 2 * np.outer(mean, mean)
+        if damped:
+            add_to_diagonal(self._Q, 1e-15 * len(mean) ** 0.5 * self._Q.diagonal())
 
     def _descent(self, B: Array, Z: Array) -> Array:
         """Minus half the gradient, without the penalty's."""

@@ -7,7 +7,7 @@ from scipy.linalg import svd
 
 from ...kernels.gram import FactorGram, in_memory
 from ...problems.form import Candidate, StandardForm
-from ..constants import CHEAP_STEPS, MANY_NEW, MAX_ACTIVE_SET, SEMISMOOTH_STEPS
+from ..constants import CHEAP_STEPS, LOST_GAP, MANY_NEW, MAX_ACTIVE_SET, SEMISMOOTH_STEPS
 from ..subsolver import Goal, Start
 from .interior_point import solve_by_interior_point
 from .least_squares import solve_least_squares
@@ -42,7 +42,12 @@ def _solve(regression: Regression, start: Candidate, goal: Goal) -> Candidate:
     if not form.loss.is_smooth:
         return solve_by_interior_point(regression, start, goal)
     if form.n_outputs > 1:
-        return solve_least_squares(regression, start, goal)
+        found = solve_least_squares(regression, start, goal)
+        if regression.gap(found) <= max(goal.gap, goal.rough_gap, LOST_GAP) or goal.clock.expired:
+            return found
+        return min(
+            found, solve_least_squares(regression, start, goal, damped=True), key=regression.gap
+        )
     if not form.loss.epsilon and len(regression.K) <= MAX_ACTIVE_SET:  # one exact lasso
         return solve_least_squares(regression, start, replace(goal, max_steps=CHEAP_STEPS))
     # A start with multipliers was ill-conditioned; semismooth steps then stall on many new centers.
