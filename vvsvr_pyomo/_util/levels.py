@@ -66,6 +66,14 @@ def expanded(table: Any, levels: Levels) -> Any:
     return pandas.concat(parts, axis=1)
 
 
+def level_columns(names: tuple[str, ...] | None, levels: Levels) -> dict[str, list[int]]:
+    """For each input of levels, the place of each level's column."""
+    places = {name: place for place, name in enumerate(names or ())}
+    return {
+        column: [places[level_name(column, one)] for one in own] for column, own in levels.items()
+    }
+
+
 def source_columns(names: tuple[str, ...], levels: Levels) -> list[str]:
     """For each input, the user's column that it comes from."""
     owners = {level_name(column, one): column for column, own in levels.items() for one in own}

@@ -9,7 +9,7 @@ from typing import Any
 
 import pyomo.environ as pyo
 
-from .._util.levels import source_columns
+from .._util.levels import level_columns, source_columns
 from ..decisions import optimizing
 from ..decisions.block import embed
 from ..errors import InputError
@@ -69,13 +69,13 @@ class Design:
         self.model = model = pyo.ConcreteModel()
         ranges = domain if isinstance(domain, dict) else {}
         model.x, model.rows = pyo.Var(range(predictor.n_inputs)), pyo.ConstraintList()
-        sources = list(
-            zip(source_columns(_input_names(predictor), predictor.levels), model.x.values())
-        )
-        self.inputs = {name: x for name, x in sources if name not in predictor.levels}
+        sources = source_columns(_input_names(predictor), predictor.levels)
+        self.inputs = {
+            name: x for name, x in zip(sources, model.x.values()) if name not in predictor.levels
+        }
         self.levels = {
-            name: dict(zip(levels, (x for source, x in sources if source == name)))
-            for name, levels in predictor.levels.items()
+            name: {level: model.x[k] for level, k in zip(predictor.levels[name], own)}
+            for name, own in level_columns(predictor.input_names, predictor.levels).items()
         }
         for x, low, high in zip(model.x.values(), *given_ranges(predictor, ranges, "--region")):
             x.bounds = low, high  # so that round-off never takes a design past them

@@ -5,7 +5,7 @@ from pyomo.core.expr import is_potentially_variable
 from pyomo.environ import Binary, Block, Constraint, ConstraintList, RangeSet, Var, VarList
 
 from .._util.arrays import Interval
-from .._util.levels import source_columns
+from .._util.levels import level_columns
 from ..errors import InputError
 from ..modeling.expressions import Expr, dot, total
 from ..predictor.function import Predictor
@@ -74,11 +74,8 @@ def _add_hull(block: Block, predictor: Predictor, x: list[Expr], on: Expr) -> No
 
 def add_levels(block: Block, predictor: Predictor, given: list[Expr], on: Expr) -> None:
     """Exactly one level of each input is on. Other variables are tied to binaries."""
-    sources = source_columns(predictor.input_names or (), predictor.levels)
-    entries = {
-        name: [x for source, x in zip(sources, given) if source == name]
-        for name in predictor.levels
-    }
+    columns = level_columns(predictor.input_names, predictor.levels)
+    entries = {name: [given[k] for k in own] for name, own in columns.items()}
     free = {name: own for name, own in entries.items() if any(map(is_potentially_variable, own))}
     if not free:
         return

@@ -150,14 +150,15 @@ class KernelGram(Gram):
         return self.kernel.roughly_against(self.points)
 
     def rough_times(self, V: Array) -> Array:
-        used, kernel = nonzero_rows(V), self.kernel
+        kernel = self.kernel
         if kernel.linear or not 1e-20 < self.diagonal.max() / self.scale < 1e20:
             return self.times(V)
-        V = V.astype(np.float32)
+        used, V = nonzero_rows(V), V.astype(np.float32)
         if len(used) >= SYMMETRIC_FROM:
             return self.scale * symmetric_pass(
                 kernel.roughly_against, self.points, V, kernel.thread_safe
             )
+        # By blocks of the rows in use, so that every round shares one evaluator of all points.
         product, step = np.zeros(V.shape[::-1]), max(4 * BLOCK_ENTRIES // len(V), 8)
         for first in range(0, len(used), step):
             rows = used[first : first + step]

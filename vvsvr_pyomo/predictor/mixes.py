@@ -1,5 +1,6 @@
 """The mixes of levels that a box allows. An input of levels is never between them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._util.arrays import Array, Interval
-from .._util.levels import source_columns
+from .._util.levels import level_columns
 from ..errors import InputError
 from .region import HAIR, as_column_box
 
@@ -25,19 +26,18 @@ class Levelled:
 
 def levels_within(predictor: "Predictor", box: Interval) -> tuple[Levelled, ...]:
     """In standard units."""
-    sources, units = (
-        source_columns(predictor.input_names or (), predictor.levels),
-        predictor.input_scaling,
-    )
-    levels = []
-    for name in predictor.levels:
-        columns = [k for k, source in enumerate(sources) if source == name]
+    units, levels = predictor.input_scaling, []
+    for name, columns in level_columns(predictor.input_names, predictor.levels).items():
         values = (np.eye(len(columns)) - units.offset[columns]) / units.scale[columns]
         is_inside = (box[0][columns] - HAIR <= values) & (values <= box[1][columns] + HAIR)
         if not len(values := values[is_inside.all(axis=1)]):
             raise InputError(f"the ranges leave no level of {name!r}")
         levels.append(Levelled(columns, values))
     return tuple(levels)
+
+
+def count_mixes(levels: Sequence[Levelled]) -> int:
+    return math.prod(len(one.values) for one in levels)
 
 
 def boxes_by_mix(box: Interval, levels: Sequence[Levelled]) -> tuple[Array, Array]:

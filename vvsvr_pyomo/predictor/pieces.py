@@ -10,7 +10,7 @@ from .._util.arrays import Array, Indices, Mask
 from ..errors import TooLargeError
 from .bounds import Bounder, halves, in_batches
 from .function import Predictor
-from .mixes import boxes_by_mix, levels_within
+from .mixes import boxes_by_mix, count_mixes, levels_within
 from .region import Region
 
 MAX_PIECES, MAX_FREE_INPUTS = 5000, 6
@@ -54,7 +54,7 @@ class PieceMaker:
         self._coef, self._errors = predictor.coef[:, outputs] / errors, errors
         self._bounder = Bounder.of(self._kernel, self._centers, self._coef)
         levels = levels_within(predictor, region.box)
-        if (mixes := math.prod(len(one.values) for one in levels)) > MAX_PIECES:
+        if (mixes := count_mixes(levels)) > MAX_PIECES:
             raise TooLargeError(
                 f"a piecewise block takes {MAX_PIECES:,} mixes of levels, not {mixes:,}; "
                 "give some inputs as one level"

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any
 
@@ -20,6 +21,17 @@ CANCELLATION = 1e-4
 LEAST_OBJECTIVE = 1e-3
 
 
+@dataclass(frozen=True, eq=False)
+class _Evaluated:
+    """A program at a point. Its objective is the first of the `values` and `slopes`."""
+
+    program: Program
+    units: Units
+    point: Array
+    values: Array
+    slopes: csr_array
+
+
 def check_point(
     program: Program, units: Units, multipliers: Array, bound: float | None, tol: float
 ) -> tuple[float, Evidence]:
@@ -32,9 +44,8 @@ def check_point(
     # Rounded first, or a binary at 1e-7 could hold a big-M row open.
     point = np.where(program.integer, given.round(), given)
     values, slopes = program.evaluate(point)
-    violation, where = max(
-        _violations(program, units, given, point, values, slopes), key=itemgetter(0)
-    )
+    at = _Evaluated(program, units, point, values, slopes)
+    violation, where = max(_violations(at, given), key=itemgetter(0))
     objective = float(values[0])
     varying = abs(objective - program.constants[0])
     size = max(min(abs(objective), varying), LEAST_OBJECTIVE * units.functions[0])
@@ -42,7 +53,7 @@ def check_point(
     if not program.kind.startswith("MI"):
         known = np.nan_to_num(multipliers)
         tried = [(known, []), (0 * known, []), *([(known, program.cones)] if program.cones else [])]
-        by_kkt = min(_kkt_gap(program, units, point, values, slopes, *one) for one in tried) / size
+        by_kkt = min(_kkt_gap(at, *one) for one in tried) / size
         has_variables = np.diff(slopes.indptr)[1:] > 0
         complete = not np.isnan(multipliers[has_variables]).any()
         # Without all of the multipliers a large residual says nothing about the point.
@@ -60,15 +71,14 @@ def _cancelled(program: Program, point: Array) -> float:
     return float(np.abs(terms.coefficients[squares]) @ point[terms.first[squares]] ** 2)
 
 
-def _violations(
-    program: Program, units: Units, given: Array, point: Array, values: Array, slopes: csr_array
-) -> Iterator[tuple[float, Any]]:
+def _violations(at: _Evaluated, given: Array) -> Iterator[tuple[float, Any]]:
     """The worst relative violation of each kind of constraint, and whose it is."""
+    program, units, point = at.program, at.units, at.point
     sizes = units.variables + CANCELLATION * np.abs(point)
-    linear, quadratic = largest_terms(program, slopes, units.variables)[:, 1:]
-    linear += CANCELLATION * np.fmax(abs(slopes) @ np.abs(point), np.abs(values))[1:]
+    linear, quadratic = largest_terms(program, at.slopes, units.variables)[:, 1:]
+    linear += CANCELLATION * np.fmax(abs(at.slopes) @ np.abs(point), np.abs(at.values))[1:]
     # How far the point must move, in units of its size. At a cone's apex that is a square root.
-    excess = beyond(values[1:], program.row_bounds)
+    excess = beyond(at.values[1:], program.row_bounds)
     distances = 2 * excess / (linear + np.sqrt(linear**2 + 4 * quadratic * excess) + 1e-100)
     fixed = np.array([x.value for x in program.fixed], dtype=float)
     whole = np.array([x.is_integer() for x in program.fixed], dtype=bool)
@@ -102,30 +112,23 @@ def beyond(levels: Array, bounds: Array) -> Array:
     return np.maximum(np.maximum(bounds[0] - levels, levels - bounds[1]), 0)
 
 
-def _kkt_gap(
-    program: Program,
-    units: Units,
-    point: Array,
-    values: Array,
-    slopes: csr_array,
-    duals: Array,
-    cones: list[Cone],
-) -> float:
+def _kkt_gap(at: _Evaluated, duals: Array, cones: list[Cone]) -> float:
     """What the objective could still gain: complementarity plus stationarity.
 
     A variable with a reduced cost can gain until its bound, until it has moved by its own size,
     or until the objective's curvature stops it. The multipliers of `cones` are found here.
     """
+    program, units, point = at.program, at.units, at.point
     duals, (low, high) = program.sense * duals, program.row_bounds
-    slack = np.abs(values[1:] - np.where(duals > 0, low, high))
+    slack = np.abs(at.values[1:] - np.where(duals > 0, low, high))
     duals = np.where(np.isfinite(slack), duals, 0)  # one of the wrong sign counts for nothing
     duals[[cone.row for cone in cones]] = 0
-    reduced_costs = np.append(program.sense, -duals) @ slopes
+    reduced_costs = np.append(program.sense, -duals) @ at.slopes
     gap = np.abs(duals[duals != 0]) @ slack[duals != 0]
     for cone in cones:
         gap += _absorb_in_cone(cone, program.variable_bounds, point, reduced_costs)
     room = np.abs(point - np.where(reduced_costs > 0, *program.variable_bounds))
-    far = _far_reaches(program, units, point, values, slopes, duals, -np.sign(reduced_costs))
+    far = _far_reaches(at, duals, -np.sign(reduced_costs))
     reach = np.minimum(room, np.max([units.reaches, far, np.abs(point - units.center)], axis=0))
     sizes, curvatures = np.abs(reduced_costs), _curvatures(program)
     gap += (sizes * np.minimum(reach, sizes / (4 * curvatures.clip(0) + 1e-100))).sum()
@@ -133,36 +136,29 @@ def _kkt_gap(
     loose = (curvatures < 0) & (
         np.abs(point - program.variable_bounds).min(axis=0) > CANCELLATION * units.variables
     )
-    loose &= np.abs(duals) @ abs(slopes[1:]) <= CANCELLATION * -curvatures * units.variables
+    loose &= np.abs(duals) @ abs(at.slopes[1:]) <= CANCELLATION * -curvatures * units.variables
     gap -= curvatures[loose] @ units.variables[loose] ** 2
     return math.inf if math.isnan(gap) else float(gap)
 
 
-def _far_reaches(
-    program: Program,
-    units: Units,
-    point: Array,
-    values: Array,
-    slopes: csr_array,
-    duals: Array,
-    moves: Array,
-) -> Array:
+def _far_reaches(at: _Evaluated, duals: Array, moves: Array) -> Array:
     """How far a user's linear variable must go to matter in the rows that have a price.
 
     Its weight there may be tiny. The other rows stop it where their slack ends.
     """
-    sizes = np.maximum(units.functions, abs(slopes) @ np.abs(point - units.center))[1:]
+    program, units = at.program, at.units
+    sizes = np.maximum(units.functions, abs(at.slopes) @ np.abs(at.point - units.center))[1:]
     has_price = np.abs(duals) * sizes > CANCELLATION * units.functions[0]
     entries = program.linear[1:].tocoo()
     rows, columns, weights = (
         part[entries.data != 0] for part in (entries.row, entries.col, entries.data)
     )
     ends = program.row_bounds[(weights * moves[columns] > 0).astype(int), rows]
-    room = np.where(has_price[rows], sizes[rows], np.abs(ends - values[1 + rows]))
+    room = np.where(has_price[rows], sizes[rows], np.abs(ends - at.values[1 + rows]))
     reaches = np.full(len(moves), np.inf)
     np.minimum.at(reaches, columns, room / np.abs(weights))
     is_priced = np.isin(np.arange(len(moves)), columns[has_price[rows]])
-    is_linear = abs(slopes - program.linear).sum(axis=0) == 0
+    is_linear = abs(at.slopes - program.linear).sum(axis=0) == 0
     return np.where(units.are_users & is_priced & is_linear, reaches, 0)
 
 

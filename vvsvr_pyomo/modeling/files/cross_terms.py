@@ -68,7 +68,5 @@ def with_cross_terms(text: bytes, rows: list[Row], label: Callable[[Any], str]) 
     lines = []
     for factor, x, terms in rows:
         pairs, first, double = (term.args for term in terms), f" {label(x)}", 2 * factor
-        lines += [
-            number(double * k) + first + (ends.get(id(z)) or f" * {label(z)}\n") for k, z in pairs
-        ]
+        lines += [number(double * k) + first + ends[id(z)] for k, z in pairs]
     return text.replace(b"\n] / 2\n", f"\n{''.join(lines)}] / 2\n".encode(), 1)

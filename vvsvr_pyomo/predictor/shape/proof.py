@@ -12,6 +12,7 @@ from ..._util.threads import in_threads, worker_count
 from ...errors import InputError, TooLargeError
 from ...kernels.taylor import UNIT_ROUND_OFF, Derivative, Polynomials
 from ..bounds import BATCH, Bounder, halves
+from ..mixes import count_mixes
 from .search import Slack
 
 # The first boxes aim at half the least slack seen, and not at zero, so that the bound says more.
@@ -114,7 +115,7 @@ class Prover:
 
     def prove(self, least_seen: float, threshold: float, work: float, clock: Clock) -> Proof:
         """Breadth first, until all boxes are closed, a slack is too low, or it cannot end."""
-        if math.prod(len(one.values) for one in self._shape.levels) > MAX_OPEN_BOXES / 10:
+        if count_mixes(self._shape.levels) > MAX_OPEN_BOXES / 10:
             return Proof(-math.inf, np.zeros((0, len(self._shape.lengths))), 0)
         middle, radius = self._shape.boxes()
         inherited: Array = np.full(middle.shape[1], -math.inf)
