@@ -41,12 +41,12 @@ from ..predictor.shape.constraints import as_constraints
 from ..predictor.shape.requirements import Shape
 from .cuts import Cuts
 from .form import StandardForm
+from .replacing import NAMES, changed_arguments
 
 # A kernel that is not known to be semidefinite is checked by factorising it whole.
 MAX_CHECKED_ROWS = 10_000
 # With a linear kernel, an input whose mean is this many deviations from zero is centred.
 FAR_FROM_ZERO = 10
-NAMES = {"X": "input_names", "Y": "output_names"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -236,46 +236,10 @@ class Problem(ABC):
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some arguments changed. `gamma="scale"` is resolved anew."""
-        tables = {
-            key: as_table(changes[key]) for key in (*NAMES, "sample_weight") if key in changes
-        }
-        if "X" in tables and hasattr(tables["X"], "columns"):
-            own = {
-                c: v
-                for c, v in self.levels.items()
-                if {c, level_name(c, v[0])} & {*map(str, tables["X"].columns)}
-            }
-            levels = changes["levels"] = levels_of(tables["X"]) | as_levels(
-                changes.get("levels", own)
-            )
-            tables["X"] = expanded(tables["X"], levels)
-        for data, key in NAMES.items():
-            if given := column_names(tables.get(data)):
-                changes.setdefault(key, given)
-        if "kernel" not in changes:
-            changes["kernel"] = self._kernel_for(
-                changes.get("input_names") if column_names(tables.get("X")) else None
-            )
-        kept = None if tables.keys() >= NAMES.keys() else self._index
-        indexes = {"problem": kept} | {key: row_index(table) for key, table in tables.items()}
-        index = shared_index(indexes)
-        changed = dataclasses.replace(self, **changes | tables)
+        arguments, index = changed_arguments(self, changes)
+        changed = dataclasses.replace(self, **arguments)
         changed._set(_index=index)
         return changed
-
-    def _kernel_for(self, names: Names | None) -> Any:
-        """The given kernel, with any widths by input following their inputs' names."""
-        own, kernel = self.input_names, as_kernel(self._given_kernel)
-        if not (own and names and own != tuple(names) and set(own) & set(names)):
-            return self._given_kernel
-        if set(names) <= set(own):
-            return kernel.reordered(np.array([own.index(name) for name in names]))
-        has_moved = any(name in own and own.index(name) != k for k, name in enumerate(names))
-        if has_moved and kernel.reordered(np.arange(len(own))) is not kernel:
-            raise InputError(
-                "the kernel has a width for each input, and X has other inputs; pass kernel= too"
-            )
-        return self._given_kernel
 
     def with_cuts(self, cuts: Cuts | None) -> Self:
         """A copy whose shape constraints are imposed at these points."""
