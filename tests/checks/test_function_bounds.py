@@ -11,13 +11,15 @@ import pytest
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVR
-from support import expansion
+from support import expansion, unwarned
+from surfaces import model_over, random_predictor
 
 import vvsvr_pyomo as vv
 from vvsvr_pyomo.decisions.linearising import linearised
 from vvsvr_pyomo.decisions.optimizing import _broken
 from vvsvr_pyomo.kernels.taylor import Polynomials, TaylorModel, monomials
 from vvsvr_pyomo.native.search.boxes import Boxes
+from vvsvr_pyomo.native.search.pool import Pool
 from vvsvr_pyomo.native.search.reduced import Function
 from vvsvr_pyomo.predictor import pieces
 from vvsvr_pyomo.predictor.bounds import output_ranges
@@ -141,3 +143,15 @@ def test_a_boxs_planes_and_bounds_hold(radius):
     assert (np.abs(values - boxes.levels - boxes.slopes.item() * x) <= boxes.errors).all()
     bound, _, plain = boxes.bound(np.array([[0.0], [1], [0]]))
     assert max(bound, plain) <= values.min()
+
+
+def test_boxes_that_a_better_point_closes_still_count_in_the_bound(monkeypatch):
+    """A box far below the others is dropped from the pool, as if a better point had come."""
+    model = model_over(random_predictor(1, outputs=1))
+    model.goal = pyo.Objective(expr=model.svr.outputs[0])
+    honest, drop_above = vv.optimize(model), Pool.drop_above
+    monkeypatch.setattr(Pool, "drop_above", lambda *given: min(drop_above(*given), -100))
+    with unwarned():
+        outcome = vv.optimize(model)
+    assert outcome.bound < honest.bound - abs(honest.objective - honest.bound)
+    assert honest.status == "optimal" != outcome.status

@@ -169,3 +169,8 @@ def test_solve_and_fit_point_to_each_other():
         vv.solve(SMALL["p1"])
     with pytest.raises(ValueError, match="problem must be"):
         vv.fit(vv.build(SMALL["p1"]))
+
+
+def test_a_model_of_ones_own_is_sent_to_optimize():
+    with pytest.raises(vv.InputError, match=r"of your own, call vv\.optimize"):
+        vv.solve(pyo.ConcreteModel())
