@@ -288,5 +288,9 @@ def test_levels_groups_margins_and_importance(run):
 
 
 def test_a_summary_names_the_solvers_that_could_not_run(run):
-    run("compare", "--suite", "p1-easy", "--solvers", "higs", "--summary")
+    run("compare", "--suite", "p1-easy", "--solvers", "higs", "--summary", code=1)
     assert "higs could not run" in run.notes
+
+
+def test_a_comparison_succeeds_if_some_solver_ran(run):
+    assert "unavailable" in run("compare", "--solvers=hihgs,vvsvr", "--formulations=primal")

@@ -53,3 +53,11 @@ def test_a_whole_number_is_one_level_with_or_without_its_zero(run):
     assert levels(run, write([1.0, 2.0, 3.0]), "--levels=tool") == ["1", "2", "3"]
     with_zeros = run("predict", "m.json", "t.csv")
     assert run("predict", "m.json", write([1, 2, 3])) == with_zeros
+
+
+@pytest.mark.parametrize("tools", [["EU", "NA"], ["+", "-"]])
+def test_a_mark_of_missing_values_is_a_level_once_declared(run, tools):
+    assert "--levels" in run("fit", write(tools), *FIXED, code=2)
+    assert levels(run, "t.csv", "--levels=tool") == tools and "marks missing" in run.notes
+    assert len(run("predict", "m.json", "t.csv").splitlines()) == len(FRAME) + 1
+    assert "missing" in run("predict", "m.json", write(tools, r3=""), code=2)

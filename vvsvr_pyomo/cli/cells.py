@@ -7,8 +7,10 @@ import warnings
 from collections import Counter
 from collections.abc import Sequence
 from io import StringIO
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
+from zipfile import ZipFile
 
 import numpy as np
 import pandas
@@ -24,6 +26,7 @@ OTHER_FORMATS = {
     "is a JSON file": r'\A\s*(\[\s*)?\{\s*"',
 }
 SPACED_NUMBERS = re.compile(r"\s*[-+\d.,eE]+( +[-+\d.,eE]+)+\s*")
+ROW_NUMBER, SHEET_ROWS = re.compile(rb'<(?:\w+:)?row\b[^<>]*?\sr="(-?\d+)"'), 2**20
 # How far down the header may be.
 HEAD_ROWS = 100
 
@@ -93,9 +96,19 @@ def _fitness(lines: list[str], separator: str, keys: set[str]) -> tuple[int, int
     return max((matches(row, keys) for row in rows), default=0), even
 
 
+def _check_row_numbers(stream: BinaryIO) -> None:
+    """openpyxl drops a row that is out of order, and counts up to any number."""
+    with ZipFile(stream) as workbook:
+        for name in (name for name in workbook.namelist() if "worksheets/" in name):
+            numbers = [0, *map(int, ROW_NUMBER.findall(workbook.read(name))), SHEET_ROWS + 1]
+            if any(first >= second for first, second in pairwise(numbers)):
+                raise ValueError("its rows' numbers are damaged")
+
+
 def sheet_cells(path: str, keys: set[str], sheet: str | None) -> Cells:
     with Path(path).open("rb") as stream, warnings.catch_warnings(action="ignore"):
         try:
+            _check_row_numbers(stream)
             frames = pandas.read_excel(
                 stream, None, header=None, dtype=object, na_filter=False, engine="openpyxl"
             )

@@ -7,7 +7,7 @@ from ..errors import InputError
 from .cells import key, listing
 from .numerals import is_number
 from .printing import note
-from .tables import Table
+from .tables import ALSO_NAMES, Table
 
 MAX_LEVELS = 20
 DATE = re.compile(
@@ -23,7 +23,8 @@ def column_levels(table: Table, place: int, is_declared: bool) -> tuple[str, ...
     """Each in its usual spelling. None for a column with a number, unless it is declared."""
     if not is_declared and any(map(is_number, set(map(str, table.cells[:, place])) - {"nan"})):
         return None
-    where, texts = f"{table.path}: the column {table.names[place]!r}", table.texts(place)
+    where = f"{table.path}: the column {table.names[place]!r}"
+    texts = table.texts(place, ALSO_NAMES if is_declared else ())
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for text in texts:
         spellings[text if is_declared and len(text) <= SHORT_CODE else key(text)][text] += 1
@@ -44,6 +45,8 @@ def column_levels(table: Table, place: int, is_declared: bool) -> tuple[str, ...
                 f"{where} has {text!r} only in row {table.lines[texts.index(text)]}; "
                 "if that is a typing error or a summary, correct or delete the row"
             )
+    for word in (word for word in words if word.casefold() in ALSO_NAMES):
+        note(f"{where} has the level {word!r}; if that marks missing values, delete their rows")
     return tuple(words)
 
 

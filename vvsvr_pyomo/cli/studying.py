@@ -54,15 +54,16 @@ def compare(arguments: Namespace) -> int:
         unlock(arguments, [profile])
         with replacing(profile) as temporary:
             performance_profile(table).savefig(temporary, metadata={"Software": "vvsvr profile"})
+    has_failed = table["status"].isin(["unavailable", "error"])
     if arguments.summary:  # which would not show why a solver scores nothing
-        failed = table[table["status"].isin(["unavailable", "error"])].drop_duplicates("solver")
+        failed = table[has_failed].drop_duplicates("solver")
         for solver, message in zip(failed["solver"], failed["message"]):
             note(f"{solver} could not run: {message}")
     print_table(
         arguments,
         summarize(table) if arguments.summary else table if arguments.json else table[SHOWN],
     )
-    return 0
+    return int(has_failed.all())
 
 
 def _problems(arguments: Namespace) -> dict[str, Problem]:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -16,6 +16,7 @@ from .cells import HEAD_ROWS, WORKBOOKS, Cells, key, listing, matches, sheet_cel
 from .numerals import NOTATIONS, evidence, is_number
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}
+ALSO_NAMES = {"na", "-"}  # such as North America, sodium, or a low setting
 SHEET_ERRORS = {"#ref!", "#div/0!", "#value!", "#name?", "#num!", "#null!"}
 
 
@@ -78,10 +79,10 @@ class Table:
             raise self._fault(bad[0, 0], places[bad[0, 1]], len(bad))
         return values
 
-    def texts(self, place: int) -> list[str]:
-        """A column as plain text. A missing value is an error."""
+    def texts(self, place: int, names: Iterable[str] = ()) -> list[str]:
+        """A column as plain text. A missing value is an error, unless it is among `names`."""
         texts = list(map(_plain_text, self.cells[:, place]))
-        faulty = MISSING - {"none"} | SHEET_ERRORS
+        faulty = MISSING - {"none", *map(str.casefold, names)} | SHEET_ERRORS
         for row in (row for row, text in enumerate(texts) if text.casefold() in faulty):
             raise self._fault(row, place, 1)
         return texts
@@ -93,7 +94,7 @@ class Table:
         for place, own in levels.items():
             exact = {level: k for k, level in enumerate(own)}
             known = {key(_plain_text(level)): k for level, k in exact.items()}
-            found = [exact.get(text, known.get(key(text), -1)) for text in self.texts(place)]
+            found = [exact.get(text, known.get(key(text), -1)) for text in self.texts(place, own)]
             if -1 in found:
                 row = found.index(-1)
                 raise InputError(
@@ -123,6 +124,8 @@ class Table:
         cell = str(self.cells[row, column]).strip()
         if cell.casefold() in MISSING:
             fault = f"missing value{f' ({cell})' if cell else ''}; fill it in, or delete the row"
+            if cell.casefold() in ALSO_NAMES:
+                fault += ". If it is a level, name the column in --levels"
             if not self.separator and not any(self.cells[:, column]):
                 fault += ". If the column holds formulas, recalculate the workbook and save it"
         elif cell.casefold() in SHEET_ERRORS:
