@@ -19,7 +19,7 @@ from .domains import add_domain, add_levels, box_of
 from .inputs import ordered_inputs
 from .outputs import add_outputs, variable
 from .piecewise import add_piecewise
-from .report import Reporter, output_spreads, present_values
+from .report import Reporter, defining_rows, output_spreads, present_values
 
 # Bounds that are only there for global solvers and big-M are widened by this share of their range,
 # so that they never hold back an interior-point solver.
@@ -69,9 +69,8 @@ def embed(
             add_piecewise(block, predictor, given, domain, max_error, on)
         if domain is not None:
             add_levels(block, predictor, given, on)
-    block.report = Reporter(
-        predictor, given, block.outputs, [y.bounds for y in block.outputs.values()], on
-    )
+    bounds, rows = [y.bounds for y in block.outputs.values()], defining_rows(block)
+    block.report = Reporter(predictor, given, block.outputs, bounds, on, [row.expr for row in rows])
     return block
 
 

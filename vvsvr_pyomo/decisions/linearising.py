@@ -10,9 +10,10 @@ from pyomo.repn import generate_standard_repn
 from .._util.arrays import Array
 from ..errors import TooLargeError, UnsupportedModelError
 from ..modeling.program import Program, bounds_of
+from ..modeling.snapshot import same_expression
 from ..native.search.presolve import in_natural_units, without_big_m
 from ..native.search.reduced import Function, LinearProgram, eliminated, tidied
-from .report import Reporter, output_spreads
+from .report import Reporter, defining_rows, output_spreads
 
 MAX_INPUTS, MAX_FUNCTIONS, MAX_INTEGERS, MAX_VARIABLES = 100, 8, 300, 3000
 PIECEWISE = "Embed with max_error=, and solve the model with HiGHS or another MILP solver"
@@ -35,11 +36,10 @@ def exact_blocks(model: Block) -> list[Block]:
     """Those that `embed` made and that still have their nonlinear rows."""
     blocks = model.block_data_objects(active=True)
     own = [block for block in blocks if isinstance(getattr(block, "report", None), Reporter)]
-    own = [block for block in own if block.component("kernel_value") is not None]
     return [
         b
         for b in own
-        if all(row.active for row in (*b.kernel_value.values(), *b.expansion.values()))
+        if b.component("kernel_value") is not None and all(row.active for row in defining_rows(b))
     ]
 
 
@@ -49,6 +49,8 @@ def linearised(model: Block) -> Linearised:
         raise TooLargeError(
             f"optimize takes {MAX_FUNCTIONS} exact blocks, not {len(blocks)}. {PIECEWISE}"
         )
+    for block in blocks:
+        _check_unchanged(block)
     given = Program.of(
         model, skipped={id(part) for b in blocks for part in (b.kernel_value, b.expansion)}
     )
@@ -123,6 +125,17 @@ def linearised(model: Block) -> Linearised:
     unit = given.sense * _cost_unit(program)
     program = replace(program, cost=program.cost / unit, constant=program.constant / unit)
     return Linearised(program, functions, shapes, variables, blocks, unit, given)
+
+
+def _check_unchanged(block: Block) -> None:
+    """The search reads the predictor in place of these rows, so they must still say the same."""
+    now, written = [row.expr for row in defining_rows(block)], block.report.definitions
+    if len(now) != len(written) or not all(map(same_expression, now, written)):
+        raise UnsupportedModelError(
+            f"the rows of the block {block.name} have been rewritten, as core.scale_model and "
+            "contrib.aggregate_vars do. Call optimize on the model before such a transformation; "
+            "it needs none"
+        )
 
 
 def _check_linear(given: Program, blocks: list[Block]) -> None:

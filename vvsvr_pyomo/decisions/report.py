@@ -1,5 +1,6 @@
 """Whether an optimum of an embedded function is near its training data."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -60,6 +61,12 @@ class EmbeddingReport:
         return "\n".join(lines)
 
 
+def defining_rows(block: Any) -> list[Any]:
+    """Those that `optimize` leaves to the predictor itself. A linear block has none."""
+    is_curved = block.component("kernel_value") is not None
+    return [*block.kernel_value.values(), *block.expansion.values()] if is_curved else []
+
+
 @dataclass(frozen=True, eq=False)
 class Reporter:
     """An object and no closure, so that it follows its block through `clone` and `pickle`."""
@@ -69,6 +76,7 @@ class Reporter:
     outputs: Var
     output_bounds: list[tuple[float | None, float | None]]  # as `embed` set them
     active: Expr = 1
+    definitions: Sequence[Expr] = ()  # the rows that state the function, as `embed` wrote them
 
     def __call__(self) -> EmbeddingReport:
         point, outputs = present_values(self.inputs), present_values(self.outputs.values())

@@ -41,7 +41,7 @@ class Snapshot:
             return False
         return (
             _all_same(_statements(model), self.statements)
-            and all(_same(named.expr, expr) for named, expr in self.definitions)
+            and all(same_expression(named.expr, expr) for named, expr in self.definitions)
             and all(
                 not x.fixed and x.is_continuous() and x.bounds == (value(low), value(high))
                 for x, low, high in self.bounds
@@ -57,8 +57,10 @@ def _statements(model: ConcreteModel) -> list[tuple[Any, Any]]:
 
 def _all_same(now: list[tuple[Any, Any]], built: list[tuple[Any, Any]]) -> bool:
     pairs = zip(now, built)
-    return len(now) == len(built) and all(a[1] == b[1] and _same(a[0], b[0]) for a, b in pairs)
+    return len(now) == len(built) and all(
+        a[1] == b[1] and same_expression(a[0], b[0]) for a, b in pairs
+    )
 
 
-def _same(new: Any, old: Any) -> bool:
+def same_expression(new: Any, old: Any) -> bool:
     return new is old or compare_expressions(new, old)
