@@ -98,3 +98,11 @@ def test_the_far_rows_of_a_heavy_tailed_table_are_not_taken_for_outliers():
     assert not _outliers(errors, Y).any()
     Y[7] = errors[7] = 10 * Y.max()
     assert np.flatnonzero(_outliers(errors, Y)).tolist() == [7]
+
+
+@pytest.mark.parametrize("standardize", [False, True])
+def test_a_column_that_is_constant_up_to_round_off_has_no_width(standardize):
+    constant = np.where(np.arange(len(X)) % 3, 0.3, 0.1 + 0.2)
+    problem = vv.VVSVRProblem(np.column_stack([X, constant]), Y[:, 3], standardize=standardize)
+    predicted = vv.fit(vv.tune(problem)).predict([[0.5, 0.5, 0.3], [0.5, 0.5, 0.3 + 1e-9]])
+    assert predicted[0] == pytest.approx(predicted[1])

@@ -63,3 +63,9 @@ def test_outliers_and_rows_of_weight_zero():
 def test_bad_input_is_named(call, message):
     with pytest.raises(vv.InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1e6])
+def test_the_folds_do_not_depend_on_the_units(unit):
+    usual, scaled = (vv.cross_validate(PROBLEM.replace(X=X * own)) for own in (1, unit))
+    assert scaled.margin(0.9) == pytest.approx(usual.margin(0.9), rel=1e-2)

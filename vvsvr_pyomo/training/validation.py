@@ -145,7 +145,10 @@ def _fitted(
 def _folds(problem: Problem, count: int, groups: Any) -> Indices:
     """For each row in use. Each group, in a scrambled order, joins the fold that is least full."""
     rows = problem.form.labels
-    keys = row_keys(np.nan_to_num(problem.X[rows]))
+    X = problem.X[rows]
+    if problem.kernel.takes_points:  # by ranks, so that the folds do not depend on the units
+        X = np.column_stack([np.unique(column, return_inverse=True)[1] for column in X.T])
+    keys = row_keys(np.nan_to_num(X))
     if groups is not None:
         import pandas
 

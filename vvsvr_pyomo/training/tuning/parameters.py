@@ -58,7 +58,7 @@ def tune(problem: AnyProblem, *, keep: Collection[str] = ()) -> AnyProblem:
             if not np.ptp(sample.Y, axis=0).any():
                 return problem
             if isinstance(problem.kernel, RBF) and "gamma" not in keep:
-                changes["kernel"], ridge = best_kernel(sample)
+                changes["kernel"], ridge = best_kernel(sample, problem.input_scaling)
             else:
                 ridge = best_ridge(sample.gram, sample)
             if not (outliers := _outliers(ridge.errors, sample.Y)).any():

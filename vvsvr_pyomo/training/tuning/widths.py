@@ -9,6 +9,7 @@ from ..._util.arrays import Array
 from ...kernels import RBF
 from ...kernels.gram import KernelGram
 from ...native.linalg import add_to_diagonal, cholesky, cholesky_inverse
+from ...predictor.scaling import Scaling
 from ...problems.form import StandardForm
 from .ridge import Ridge, best_ridge
 
@@ -26,11 +27,12 @@ LEAST_NOISE = 1e-10
 OPTIMISM = 4.0
 
 
-def best_kernel(form: StandardForm) -> tuple[RBF, Ridge]:
+def best_kernel(form: StandardForm, scaling: Scaling) -> tuple[RBF, Ridge]:
     """One width per input where that predicts better than a single one."""
     assert isinstance(form.gram, KernelGram)
     points, variances = form.gram.points, form.gram.points.var(axis=0)
-    varying = variances > 1e-28 * (points**2).mean(axis=0)
+    # Round-off is relative to the values as they were given, before any centring.
+    varying = variances > 1e-28 * ((points + scaling.offset / scaling.scale) ** 2).mean(axis=0)
     usual, count = 1 / variances.sum(), np.count_nonzero(varying)
     if count < 2:
         return _best_multiple(form, usual, *SINGLE_SEARCH)
