@@ -136,3 +136,10 @@ def test_an_equation_that_follows_from_the_others_cuts_off_no_design(seed, kerne
     model.least = pyo.Objective(expr=model.x)
     outcome = vv.optimize(model)
     assert outcome.status == "optimal" and outcome.bound <= X["x"][fitted <= limit].min() + 1e-9
+
+
+def test_a_list_of_inputs_takes_a_level(predictor):
+    model = pyo.ConcreteModel()
+    model.svr = vv.embed(predictor, [5.0, 2])
+    expected = predictor.predict(pd.DataFrame({"dose": [5.0], "tool": [2]}))
+    assert [y.value for y in model.svr.outputs.values()] == pytest.approx(expected[0])

@@ -11,7 +11,7 @@ from pyomo.environ import units
 
 from .._util.arrays import LARGEST_VALUE, as_number
 from .._util.labels import label_order
-from .._util.levels import indicators, level_name, level_text
+from .._util.levels import indicators, level_name, level_text, source_columns
 from ..errors import InputError
 from ..modeling.expressions import Expr
 from ..predictor.function import Predictor
@@ -30,6 +30,9 @@ def ordered_inputs(predictor: Predictor, inputs: Any) -> list[Expr]:
         raise InputError(
             f"inputs has the keys {list(inputs)}, which the predictor lacks; pass a list"
         )
+    columns = list(dict.fromkeys(source_columns(predictor.input_names or (), predictor.levels)))
+    if isinstance(inputs, list | tuple) and len(inputs) == len(columns) < width and columns:
+        inputs = dict(zip(columns, inputs))  # one entry for each input of levels
     if predictor.levels and hasattr(inputs, "keys"):
         inputs = dict(inputs.items())
         for column, own in predictor.levels.items():

@@ -27,7 +27,7 @@ def changed_arguments(problem: "Problem", changes: dict[str, Any]) -> tuple[dict
         tables["X"] = expanded(X, changes["levels"])
     inputs, outputs = (
         _Columns(getattr(problem, key), changes.setdefault(key, given))
-        if (given := column_names(tables.get(data)))
+        if data in tables and (given := column_names(tables[data]) or changes.get(key)) is not None
         else _Columns(None, None)
         for data, key in NAMES.items()
     )
@@ -38,6 +38,8 @@ def changed_arguments(problem: "Problem", changes: dict[str, Any]) -> tuple[dict
         changes.setdefault("region", {inputs.name(k): ends for k, ends in problem.region.items()})
     kept = None if tables.keys() >= NAMES.keys() else problem._index
     indexes = {"problem": kept} | {key: row_index(table) for key, table in tables.items()}
+    if kept is None and problem.sample_weight is not None and "sample_weight" not in tables:
+        shared_index({"sample_weight": problem._index} | indexes)
     return changes | tables, shared_index(indexes)
 
 
@@ -45,7 +47,7 @@ class _Columns:
     """The names of a table's columns before and after the change."""
 
     def __init__(self, old: Names | None, new: Names | None) -> None:
-        self._old, self._new = old or (), tuple(new or ())
+        self._old, self._new = old or (), () if new is None else tuple(map(str, np.atleast_1d(new)))
         self._are_kept = set(self._new) <= set(self._old)
         have_moved = any(
             x in self._old and self._old.index(x) != k for k, x in enumerate(self._new)

@@ -13,9 +13,10 @@ Column = str | int
 
 
 def _as_column(given: Any, name: str) -> Column:
-    if isinstance(given, bool) or not isinstance(given, str | Integral):
+    """A tuple is a label of a MultiIndex."""
+    if isinstance(given, bool) or not isinstance(given, str | tuple | Integral):
         raise InputError(f"{name} must be a column's name or position, not {given!r}")
-    return str(given) if isinstance(given, str) else int(given)
+    return str(given) if isinstance(given, str | tuple) else int(given)
 
 
 @dataclass(frozen=True, repr=False)
