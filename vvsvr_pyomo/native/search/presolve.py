@@ -5,9 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from ..._util.arrays import Array
+from ...errors import UnsupportedModelError
 from .reduced import LinearProgram
 
 PROPAGATIONS = 12
+# A weight that is mere round-off must not make a variable so small that the solver ignores it: not
+# beside its row's constant, and not in the cost.
+LEAST_TERM, LEAST_COST = 1e-6, 1e-7
+LEAST_BIG_M = 0.01  # of the range of its row's other terms
+MOST_LOST = 1e-5  # of a row's size, to the round-off of its big-M
 
 
 def in_natural_units(program: LinearProgram) -> LinearProgram:
@@ -17,15 +23,23 @@ def in_natural_units(program: LinearProgram) -> LinearProgram:
     """
     entries, sizes = np.abs(program.rows), np.zeros(len(program.cost))
     sizes[: program.n_inputs] = sizes[program.n_branched : program.n_kept] = 1
+    ends = np.abs(np.nan_to_num(program.row_bounds, posinf=0, neginf=0))
+    least = LEAST_TERM * np.where(ends > 0, ends, np.inf).min(axis=0, initial=np.inf)
+    least[np.isinf(least) | (program.row_bounds == 0).any(axis=0)] = 0
     for integers in (0, 1):  # their weights may be big-M, so they are the last resort
         sizes[program.n_inputs : program.n_branched] = integers
         while len(open_ := program.n_kept + np.flatnonzero(sizes[program.n_kept :] == 0)):
-            beside = (entries * sizes).max(axis=1, initial=0)[:, None]
+            beside = (entries * sizes).max(axis=1, initial=0)
+            beside = np.maximum(beside, least * (beside > 0))[:, None]
             shares = (entries[:, open_] / np.where(beside > 0, beside, np.inf)).max(0, initial=0)
             if not shares.any():
                 break
             sizes[open_[shares > 0]] = 1 / shares[shares > 0]
     sizes[sizes == 0] = 1
+    costs, others = np.abs(program.cost), slice(program.n_kept, None)
+    unit = np.delete(costs[: program.n_kept], slice(program.n_inputs, program.n_branched))
+    visible = LEAST_COST * unit.max(initial=0) / np.where(costs > 0, costs, np.inf)
+    sizes[others] = np.maximum(sizes, np.minimum(visible, np.ptp(program.bounds, axis=0)))[others]
     return program.substituted(np.zeros(len(sizes)), np.diag(sizes), program.bounds / sizes)
 
 
@@ -45,11 +59,34 @@ def without_big_m(program: LinearProgram, bounds: Array) -> LinearProgram:
         terms = (sign * rows[k, used] * bounds[:, used]).max(axis=0)
         # A binary that relaxes the row by more than this makes it redundant.
         excess = max(terms.sum() - sign * ends[side, k], 0) * 1.001 + 1e-14 * np.abs(terms).sum()
+        others = np.setdiff1d(used, binaries)
+        spans = rows[k, others] * bounds[:, others]
+        size = np.abs(spans).max(axis=0).sum()
+        limit = max(excess, LEAST_BIG_M * np.nan_to_num(np.ptp(spans, axis=0), posinf=0).sum())
         before = sign * rows[k, binaries]
-        after = before.clip(-excess, excess)
-        ends[side, k] -= sign * (before - after).clip(0).sum()
+        after = before.clip(-limit, limit)
+        lost = _lost_digits(sign * ends[side, k], before.clip(0).sum(), size)
+        own_limit = ends[side, k] - sign * before.clip(0).sum()  # first, or digits would go
+        ends[side, k] = own_limit + sign * (after.clip(0).sum() + lost)
         rows[k, binaries] = sign * after
     return replace(program, rows=rows, row_bounds=ends)
+
+
+def _lost_digits(end: float, big_m: float, size: float) -> float:
+    """How far off a limit may be, once it was added to `big_m` to give `end`.
+
+    The two halves of an equation would otherwise clash.
+    """
+    lost = 2 * float(np.spacing(min(abs(end), 2 * big_m)))
+    allowed = MOST_LOST * (size + abs(end - big_m))
+    if lost <= allowed:
+        return lost
+    if lost <= 100 * allowed and end % (1024 * lost) == 0:  # so round a number has lost nothing
+        return 0.0
+    raise UnsupportedModelError(
+        f"a big-M of {big_m:.3g} leaves too few digits for its row, whose other terms are about "
+        f"{size:.3g}; give a smaller one"
+    )
 
 
 def _implied(program: LinearProgram, bounds: Array) -> Array:
