@@ -116,3 +116,10 @@ def test_a_group_lasso_that_has_lost_its_digits_still_fits(seed):
     with unwarned():
         stiff, mild = vv.fit(problem), optimal(problem.replace(C=10))
     assert np.std(stiff.predict(X) - Y) < np.std(mild.predict(X) - Y)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_the_central_path_of_a_constant_output_ends_at_zero():
+    X, Y = noisy(80)
+    form = held_whole(vv.AggregatedSVRProblem(X, np.hstack([Y, 0 * Y]), C=1e9, epsilon=0))
+    assert not centred(form, Clock())[1].coef[:, 1].any()

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from shapes import ALL_THREE, ramp
+from support import unwarned
 
 import vvsvr_pyomo as vv
 
@@ -105,3 +106,19 @@ def test_a_joint_curvature_is_zero_along_an_input_that_the_kernel_ignores():
     table = result.predictor.check([vv.Convex(), vv.Convex([0])])
     assert table["status"].tolist() == ["proven"] * 2
     assert table["worst"][0] == table["found"][0] == 0 < 1 < table["worst"][1]
+
+
+@pytest.mark.parametrize("p", [1.5, 3])
+def test_a_constant_output_gets_a_margin_of_its_own(p):
+    Y = np.column_stack([np.sin(LINE / 2), np.ones(len(LINE))])
+    given = {"epsilon": 0, "kernel": vv.RBF(10), "constraints": vv.Increasing(0)}
+    assert vv.fit(vv.VVSVRProblem(LINE, Y, p=p, standardize=True, **given)).status == "optimal"
+
+
+@pytest.mark.parametrize("C", [1e7, 1e8, 1e9])
+def test_long_differences_do_not_tighten_a_limit_without_end(C):
+    X, y = np.array([1, 1, -1, 0, -2]) / 3, [-0.84, -0.84, 0.84, 0, 0.91]
+    given = {"kernel": vv.RBF(0.01), "constraints": [vv.Increasing(0), vv.Bounded(0)]}
+    problem = vv.VVSVRProblem(X, y, C=C, epsilon=0, sample_weight=[0.1, 4, 24, 0.04, 5], **given)
+    with unwarned():
+        assert np.abs(vv.fit(problem).predict(X)).max() < 1.5

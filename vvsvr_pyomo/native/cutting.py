@@ -19,6 +19,7 @@ from .subsolver import Goal, Start, Subsolver
 # These are part of what "optimal" promises; docs/shapes.md states them.
 # The margin is a share of the fit's spread; it doubles if work drags on.
 MARGIN, MOST_DOUBLINGS, ROUNDS_PER_DOUBLING, MANY_CUTS = 1e-3, 4, 15, 1000
+MOST_CORRECTION = 100  # margins; a larger one makes the function wilder, and so the next larger
 CUT_BELOW = 1 / 3  # of the margin
 MAX_NEW_CUTS = 120  # in a round, for one requirement
 IDLE_ROUNDS, MAX_CUTTING_ROUNDS, MAX_CUTS = 2, 100, 3000
@@ -158,9 +159,8 @@ def _margins(problem: Problem, errors: Array, bias: Array) -> Array:
     form, shape = problem.form, problem.shape
     assert shape
     spreads = np.maximum((form.Y - errors[: form.n_rows]).std(axis=0), 1e-3 * form.Y.std(axis=0))
-    spreads = np.where(
-        spreads > 1e-9 * np.abs(bias), spreads, np.maximum(1e-3 * np.abs(bias), 1e-3)
-    )
+    varies = (spreads > 1e-9 * np.abs(bias)) & (np.ptp(form.Y, axis=0) > 0)
+    spreads = np.where(varies, spreads, np.maximum(1e-3 * np.abs(bias), 1e-3))
     bounds = [one for one in shape.requirements if not one.order]
     for low, high in ((a, b) for a in bounds for b in bounds if a.sign > b.sign):
         if low.output == high.output:
@@ -245,7 +245,7 @@ def _corrected(problem: Problem, function: Predictor, cuts: Cuts) -> Cuts:
         slack = Slack(function, shape, shape.requirements[k])
         exact = slack.along(own.points, own.directions)[0]
         corrections[mine] = slack.differences(own.points, own.directions, own.steps) - exact
-    return replace(cuts, corrections=corrections)
+    return replace(cuts, corrections=np.minimum(corrections, MOST_CORRECTION * cuts.margins))
 
 
 def _carried_over(point: Candidate, kept: Mask, added: int) -> Candidate:

@@ -37,7 +37,7 @@ def _end_of_path(form: StandardForm, y: Array, held: float, clock: Clock) -> Arr
     path = central_path(design, y, form.prox.cost[:, 0], tube, is_squared=False)
     for x, Z, products in islice(path, tuned.MAX_CENTRING_STEPS):
         clock.count(1)
-        gap = products / (abs(Z @ (y - x[-1]) - tube * np.abs(Z).sum()) + 1e-300)
+        gap = products / (abs(Z @ (y - x[-1]) - tube * np.abs(Z).sum()) + 1e-100)
         clock.report(f"interior-point steps on {len(y):,} rows, gap {gap:.1e}")
         if gap < tuned.CENTRED_GAP or clock.expired:
             break
