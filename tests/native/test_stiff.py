@@ -123,3 +123,11 @@ def test_the_central_path_of_a_constant_output_ends_at_zero():
     X, Y = noisy(80)
     form = held_whole(vv.AggregatedSVRProblem(X, np.hstack([Y, 0 * Y]), C=1e9, epsilon=0))
     assert not centred(form, Clock())[1].coef[:, 1].any()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_central_path_that_is_lost_in_round_off_is_set_aside(seed):
+    X = np.random.default_rng(seed).random(200)
+    with unwarned():
+        result = vv.fit(vv.VVSVRProblem(X, np.sin(3 * X), C=1e7, epsilon=0))
+    assert result.gap < 1 and result.objective < 1.5 * 3

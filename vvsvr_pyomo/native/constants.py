@@ -68,6 +68,7 @@ BOUNDED_RHO = 0.3  # times |E| / |G|, where all support is at its bound
 OUTLYING = 4  # an error counts for at most this many times what four rows in five have
 MAX_RHO_CHANGES, RHO_MISMATCH = 8, 3
 DRIFT, DRIFT_RHO = 0.05, 10  # a residual that stays this large, against |G|, raises rho so much
+DRIFT_OVER = 0.01  # and at this residual it may fall again, once
 RHO_RANGE, RHO_IN_ERROR = (0.12, 10), 0.1  # a row's own: in the common one, and the sketch's error
 REWEIGHING_BATCHES = 6  # after which those are chosen anew, for an exact factor
 SINGLE_PRECISION_CONDITION = 2e6
@@ -91,6 +92,7 @@ NEWTON_CREDIT = 9  # Newton steps may cost this many of its steps, about half of
 STIFF_STEPS = 22  # Newton takes more than this where ADMM needs double precision
 CENTRED_GAP, CENTRING_RIDGE = 1e-15, 1e-14
 CENTRED_INSIDE = 1e-3  # a coefficient this small, against the room in the tube, is zero
+NEAR_GAP = 1e-3  # a path that ends further off is lost in round-off
 CENTRED_SIGMA = 10
 
 # SCSVR goes on by an interior-point method after this many steps

@@ -33,6 +33,11 @@ class Batch:
     rho: float
     wanted_rho: float
 
+    @property
+    def is_settled(self) -> bool:
+        """The rows' states are known, though a huge C may keep the gap large for long."""
+        return bool(self.residual < tuned.SETTLED_RESIDUAL * np.linalg.norm(self.sparse.coef))
+
 
 def first_rho(gram: Gram, prox: Prox, errors: Array) -> float:
     """As if every row were at its bound, in the direction of its error."""
@@ -63,7 +68,7 @@ def admm_batches(
     # NumPy is several times as quick along long columns as along short rows.
     X, G, errors = map(np.asfortranarray, (start.coef, start.coef, errors))
     gram, prox, balance, bias = form.gram, form.prox, form.balance, start.bias
-    least_rho, changes_left = least_shift(sketch or gram), tuned.MAX_RHO_CHANGES
+    least_rho, changes_left, drifts = least_shift(sketch or gram), tuned.MAX_RHO_CHANGES, 0
     is_thin = sketch is not None or isinstance(gram, FactorGram)  # so its inverse is cheap
     while True:
         by_row = is_thin and errors.any()
@@ -112,11 +117,15 @@ def admm_batches(
             # The steps are sure to converge once rho is above half the sketch's error.
             is_coarse = sketch and rho < sketch.error
             # An outlier's iterate must travel as far as its error over rho, at a steady pace.
-            is_drifting = changes_left and distances[-1] > tuned.DRIFT * np.linalg.norm(G)
+            is_drifting = drifts < tuned.MAX_RHO_CHANGES and distances[
+                -1
+            ] > tuned.DRIFT * np.linalg.norm(G)
             if has_stalled and (is_coarse or is_drifting):
                 least_rho = rho = rho * (tuned.RHO_MISMATCH if is_coarse else tuned.DRIFT_RHO)
-                changes_left -= not is_coarse
+                drifts += not is_coarse
                 break
+            if drifts == 1 and not sketch and distances[-1] < tuned.DRIFT_OVER * np.linalg.norm(G):
+                least_rho = least_shift(gram)
             wanted = max(wanted, least_rho)
             if changes_left and max(wanted / rho, rho / wanted) >= tuned.RHO_MISMATCH:
                 rho, changes_left = float(np.clip(wanted, rho / 1000, rho * 1000)), changes_left - 1

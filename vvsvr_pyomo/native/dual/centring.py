@@ -10,7 +10,7 @@ from ..._util.clock import Clock
 from ...kernels.gram import DenseGram, Gram
 from ...problems.form import Candidate, StandardForm
 from .. import constants as tuned
-from ..interior_point import Corrector, central_path
+from ..central_path import Corrector, central_path
 from ..linalg import add_to_diagonal, cholesky, substituted
 
 

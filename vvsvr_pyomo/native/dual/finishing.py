@@ -41,10 +41,10 @@ def finished(
         start = best
     with suppress(np.linalg.LinAlgError, OutOfTimeError):
         interior, sparse = centred(form, goal.clock)
-        if gap(sparse) <= goal.gap:
-            return sparse
-        if gap(interior) < gap(start):
-            start, best = interior, min(best or sparse, sparse, key=gap)
+        if certify(form, interior, round_off=False).gap < tuned.NEAR_GAP:
+            if gap(sparse) <= goal.gap:
+                return sparse
+            start, best = interior, sparse
             sigma = tuned.CENTRED_SIGMA * np.abs(interior.coef).max()
     return by_newton(form, start, sigma, goal, best)
 

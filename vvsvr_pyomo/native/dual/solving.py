@@ -40,7 +40,7 @@ def solve_dual(form: StandardForm, start: Start, goal: Goal) -> Candidate:
     batch, step_work = _run_admm(form, first, errors, goal)
     if step_work is None:
         return batch.sparse
-    is_stiff = precision_for(form.gram, batch.rho) is np.float64
+    is_stiff = precision_for(form.gram, batch.rho) is np.float64 and not batch.is_settled
     return finished(form, batch.smooth, 2 / batch.rho, goal, step_work, batch.sparse, is_stiff)
 
 
@@ -113,9 +113,7 @@ def _run_admm(
             batches_left = min(max(forecast, count - 10), 3 * count)
             step = newton_step_work(form, batch.sparse.coef, batch.errors, 1 / batch.rho)
             in_double = precision_for(form.gram, batch.rho) is np.float64
-            # There a huge C keeps the gap large long after the rows' states are known.
-            is_settled = batch.residual < tuned.SETTLED_RESIDUAL * np.linalg.norm(batch.sparse.coef)
-            is_easy = (in_double and is_settled) or (form.loss.entrywise and gap < 0.3)
+            is_easy = (in_double and batch.is_settled) or (form.loss.entrywise and gap < 0.3)
             steps = tuned.NEWTON_STEPS[not is_easy] / (3 if goal.rough_gap else 1)
             if batches_left * batch_work(form, in_double) > steps * step:
                 break

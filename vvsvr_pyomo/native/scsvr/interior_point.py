@@ -13,9 +13,9 @@ from scipy.linalg import block_diag
 from ..._util.arrays import Array, squared_norms
 from ...kernels.gram import submatrix
 from ...problems.form import Candidate
+from ..central_path import Corrector, central_path
 from ..constants import DEAR_CENTERS, GAP_HEADROOM
 from ..dual.newton import best_iterate
-from ..interior_point import Corrector, central_path
 from ..linalg import add_to_diagonal, cholesky, cholesky_solve, gram_product, stacked_root
 from ..subsolver import Goal
 from .regression import Regression
