@@ -11,8 +11,9 @@ KNOWN = [vv.Increasing(0, output=1), vv.Convex([0, 1], output=0)]
 PROBLEM = vv.VVSVRProblem(X, Y, constraints=KNOWN, region={0: (-1, 1)})
 
 
-def test_constraints_by_position_stay_with_their_columns():
-    changed = PROBLEM.replace(X=X[["c", "b", "a"]], Y=Y[["v", "u"]])
+@pytest.mark.parametrize("names", [{}, {"input_names": None}])
+def test_constraints_by_position_stay_with_their_columns(names):
+    changed = PROBLEM.replace(X=X[["c", "b", "a"]], Y=Y[["v", "u"]], **names)
     assert changed.constraints == (vv.Increasing("a", "v"), vv.Convex(["a", "b"], "u"))
     assert changed.region == {"a": (-1, 1)}
 
@@ -37,9 +38,11 @@ def test_widths_follow_the_names_of_an_array_too():
 def test_weights_that_stay_must_still_belong_to_their_rows():
     weights = pd.Series(range(30))
     problem = vv.VVSVRProblem(X, Y, sample_weight=weights)
-    with pytest.raises(vv.InputError, match="sample_weight and X differ in their index"):
+    with pytest.raises(vv.InputError, match="pass sample_weight in that order"):
         problem.replace(X=X[::-1], Y=Y[::-1])
     assert problem.replace(X=X[::-1], Y=Y[::-1], sample_weight=weights[::-1]).sample_weight[0] == 29
+    window = problem.replace(X=X.set_axis(X.index + 1), Y=Y.set_axis(Y.index + 1))
+    assert window.sample_weight[0] == 0
 
 
 def test_a_constraint_takes_the_label_of_a_multiindex():

@@ -7,7 +7,7 @@ from ..errors import InputError
 from .cells import key, listing
 from .numerals import is_number
 from .printing import note
-from .tables import ALSO_NAMES, Table
+from .tables import LEVEL_OR_MISSING, Table
 
 MAX_LEVELS = 20
 DATE = re.compile(
@@ -24,7 +24,7 @@ def column_levels(table: Table, place: int, is_declared: bool) -> tuple[str, ...
     if not is_declared and any(map(is_number, set(map(str, table.cells[:, place])) - {"nan"})):
         return None
     where = f"{table.path}: the column {table.names[place]!r}"
-    texts = table.texts(place, ALSO_NAMES if is_declared else ())
+    texts = table.texts(place, LEVEL_OR_MISSING if is_declared else ())
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for text in texts:
         spellings[text if is_declared and len(text) <= SHORT_CODE else key(text)][text] += 1
@@ -45,7 +45,7 @@ def column_levels(table: Table, place: int, is_declared: bool) -> tuple[str, ...
                 f"{where} has {text!r} only in row {table.lines[texts.index(text)]}; "
                 "if that is a typing error or a summary, correct or delete the row"
             )
-    for word in (word for word in words if word.casefold() in ALSO_NAMES):
+    for word in (word for word in words if word.casefold() in LEVEL_OR_MISSING):
         note(f"{where} has the level {word!r}; if that marks missing values, delete their rows")
     return tuple(words)
 

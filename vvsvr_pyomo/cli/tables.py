@@ -16,7 +16,7 @@ from .cells import HEAD_ROWS, WORKBOOKS, Cells, key, listing, matches, sheet_cel
 from .numerals import NOTATIONS, evidence, is_number
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}
-ALSO_NAMES = {"na", "-"}  # such as North America, sodium, or a low setting
+LEVEL_OR_MISSING = {"na", "-"}  # such as North America, sodium, or a low setting
 SHEET_ERRORS = {"#ref!", "#div/0!", "#value!", "#name?", "#num!", "#null!"}
 
 
@@ -124,8 +124,10 @@ class Table:
         cell = str(self.cells[row, column]).strip()
         if cell.casefold() in MISSING:
             fault = f"missing value{f' ({cell})' if cell else ''}; fill it in, or delete the row"
-            if cell.casefold() in ALSO_NAMES:
-                fault += ". If it is a level, name the column in --levels"
+            if cell.casefold() in LEVEL_OR_MISSING and not any(
+                map(is_number, map(str, self.cells[:, column]))
+            ):
+                fault += ". If it is an input's level, name the column in --levels"
             if not self.separator and not any(self.cells[:, column]):
                 fault += ". If the column holds formulas, recalculate the workbook and save it"
         elif cell.casefold() in SHEET_ERRORS:

@@ -25,10 +25,11 @@ def changed_arguments(problem: "Problem", changes: dict[str, Any]) -> tuple[dict
         own = {c: v for c, v in problem.levels.items() if {c, level_name(c, v[0])} & labels}
         changes["levels"] = levels_of(X) | as_levels(changes.get("levels", own))
         tables["X"] = expanded(X, changes["levels"])
+    for data, key in NAMES.items():
+        if changes.get(key) is None and (names := column_names(tables.get(data))):
+            changes[key] = names
     inputs, outputs = (
-        _Columns(getattr(problem, key), changes.setdefault(key, given))
-        if data in tables and (given := column_names(tables[data]) or changes.get(key)) is not None
-        else _Columns(None, None)
+        _Columns(getattr(problem, key), changes.get(key) if data in tables else None)
         for data, key in NAMES.items()
     )
     if "kernel" not in changes:
@@ -38,9 +39,17 @@ def changed_arguments(problem: "Problem", changes: dict[str, Any]) -> tuple[dict
         changes.setdefault("region", {inputs.name(k): ends for k, ends in problem.region.items()})
     kept = None if tables.keys() >= NAMES.keys() else problem._index
     indexes = {"problem": kept} | {key: row_index(table) for key, table in tables.items()}
-    if kept is None and problem.sample_weight is not None and "sample_weight" not in tables:
-        shared_index({"sample_weight": problem._index} | indexes)
-    return changes | tables, shared_index(indexes)
+    index = shared_index(indexes)
+    if "sample_weight" not in tables and problem.sample_weight is not None:
+        _check_order(problem._index, index)
+    return changes | tables, index
+
+
+def _check_order(old: Any, new: Any) -> None:
+    if old is not None and new is not None and not old.equals(new) and set(old) == set(new):
+        raise InputError(
+            "X and Y have the problem's rows in another order; pass sample_weight in that order too"
+        )
 
 
 class _Columns:
@@ -48,11 +57,11 @@ class _Columns:
 
     def __init__(self, old: Names | None, new: Names | None) -> None:
         self._old, self._new = old or (), () if new is None else tuple(map(str, np.atleast_1d(new)))
-        self._are_kept = set(self._new) <= set(self._old)
+        self._adds_none = set(self._new) <= set(self._old)
         have_moved = any(
             x in self._old and self._old.index(x) != k for k, x in enumerate(self._new)
         )
-        self._have_changed = have_moved or (self._are_kept and 0 < len(self._new) < len(self._old))
+        self._have_changed = have_moved or (self._adds_none and 0 < len(self._new) < len(self._old))
 
     def name(self, column: Any) -> Any:
         """In place of a position that may now be another column's."""
@@ -64,7 +73,7 @@ class _Columns:
         if not self._have_changed:
             return given
         kernel = as_kernel(given)
-        if self._are_kept:
+        if self._adds_none:
             return kernel.reordered(np.array([self._old.index(name) for name in self._new]))
         if kernel.reordered(np.arange(len(self._old))) is not kernel:
             raise InputError(
