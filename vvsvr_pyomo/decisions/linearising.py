@@ -11,7 +11,7 @@ from .._util.arrays import Array
 from ..errors import TooLargeError, UnsupportedModelError
 from ..modeling.program import Program, bounds_of
 from ..modeling.snapshot import same_expression
-from ..native.search.presolve import in_natural_units, without_big_m
+from ..native.search.presolve import in_natural_units, without_big_m, without_round_off
 from ..native.search.reduced import Function, LinearProgram, eliminated, tidied
 from .report import Reporter, defining_rows, output_spreads
 
@@ -121,7 +121,8 @@ def linearised(model: Block) -> Linearised:
         recovery,
         np.zeros(len(variables)),
     )
-    program = tidied(in_natural_units(eliminated(without_big_m(program, stated))))
+    program = without_big_m(without_round_off(program, stated), stated)
+    program = tidied(in_natural_units(eliminated(program)))
     unit = given.sense * _cost_unit(program)
     program = replace(program, cost=program.cost / unit, constant=program.constant / unit)
     return Linearised(program, functions, shapes, variables, blocks, unit, given)
@@ -130,7 +131,9 @@ def linearised(model: Block) -> Linearised:
 def _check_unchanged(block: Block) -> None:
     """The search reads the predictor in place of these rows, so they must still say the same."""
     now, written = [row.expr for row in defining_rows(block)], block.report.definitions
-    if len(now) != len(written) or not all(map(same_expression, now, written)):
+    if len(now) != len(block.centers) + len(block.targets) or not all(
+        map(same_expression, now, written)
+    ):
         raise UnsupportedModelError(
             f"the rows of the block {block.name} have been rewritten, as core.scale_model and "
             "contrib.aggregate_vars do. Call optimize on the model before such a transformation; "

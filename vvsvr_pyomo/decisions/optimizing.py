@@ -23,6 +23,7 @@ from .report import present_values
 # search gets this many seconds.
 PROVABLE_INPUTS, SECONDS_IF_UNPROVABLE = 12, 10.0
 FEASIBLE = 1e-6  # of a row's or a variable's own scale
+BY_INTEGERS = 1e-3  # the share of an integer's step that counts in that, since it may be a big-M
 
 
 @dataclass(frozen=True)
@@ -127,8 +128,9 @@ def _broken(given: Linearised) -> list[str]:
     """The model's own rows, and the bounds in its blocks, that its present values break."""
     stated, program = given.stated, given.program
     point = present_values(stated.variables)
-    continuous = np.delete(program.recovery, slice(program.n_inputs, program.n_branched), axis=1)
-    sizes = np.abs(continuous[: len(point)]).max(axis=1, initial=0)
+    reaches = np.abs(program.recovery[: len(point)])
+    reaches[:, program.n_inputs : program.n_branched] *= BY_INTEGERS
+    sizes = reaches.max(axis=1, initial=0) * [x.is_continuous() for x in stated.variables]
     levels = (stated.linear @ point + stated.constants)[1:]
     slack = (abs(stated.linear) @ (FEASIBLE * sizes + 1e-12 * np.abs(point)))[1:]
     missed = np.maximum(stated.row_bounds[0] - levels, levels - stated.row_bounds[1]) > slack

@@ -63,6 +63,7 @@ class Search:
         # The rows of inputs and integers alone.
         self._plain = np.count_nonzero(program.rows[:, count:], axis=1) == 0
         self._is_determined = len(program.cost) == program.n_inputs + program.n_outputs
+        self._big_m = np.abs(program.rows[:, program.n_inputs : count]).max(0, initial=1)[:, None]
         self._closed = math.inf  # the least bound of the boxes that were dropped
 
     @property
@@ -140,7 +141,9 @@ class Search:
         elif is_due and (bounds < self._cutoff).any():
             merits = (cuts[:-1] * np.vstack([boxes.middle, boxes.values])).sum(axis=0) + cuts[-1]
             k = np.where(bounds < self._cutoff, merits, np.inf).argmin()
-            self._best.search(points[inputs, k], boxes.radius[inputs, k], least_gain)
+            start, ends = (points[inputs, k], boxes.radius[inputs, k]), (boxes.low, boxes.high)
+            if not self._best.search(*start, least_gain):
+                self._best.search(*start, least_gain, np.array(ends)[:, program.n_inputs :, k])
         stay = bounds < self._cutoff
         self._closed = min(self._closed, bounds[~stay].min(initial=np.inf))
         return self._split(boxes, stay, bounds, cuts, points, slopes, plain)
@@ -191,10 +194,13 @@ class Search:
         ]
         scores = scores[:, stay] * ((high - low) / (2 * boxes.radius[:, stay] + 1e-300)) ** 2
         points, at = points[:, stay], (low + high) / 2
-        fractions = np.abs(points[count:] - points[count:].round())
         open_integers = high[count:] - low[count:] >= 1
+        fractions = np.abs(points[count:] - points[count:].round()) * open_integers
+        # Under a big-M, a tiny fraction holds its row open.
+        fractions = np.maximum(fractions, (fractions * self._big_m).clip(max=2 * FRACTIONAL))
         scores[count:] = np.where(fractions > FRACTIONAL, 1e100 * fractions, 1e-200 * open_integers)
-        at[count:] = np.floor(np.where(fractions > FRACTIONAL, points[count:], at[count:])) + 0.5
+        below = np.floor(np.where(fractions > FRACTIONAL, points[count:], at[count:]))
+        at[count:] = below.clip(low[count:], high[count:] - 1) + 0.5
         # A box that is a point cannot be split, and its bound is all that is known of it.
         whole = scores.max(axis=0, initial=0) > 0
         self._closed = min(self._closed, bounds[stay][~whole].min(initial=np.inf))

@@ -26,7 +26,8 @@ def framed(
     identity = np.eye(size)
     bounds = program.bounds.copy()
     for k in range(program.n_branched):
-        bounds[:, k] = relaxation.extent(identity[k])
+        low, high = relaxation.extent(identity[k])
+        bounds[:, k] = max(low, bounds[0, k]), min(high, bounds[1, k])
     if (bounds[0] > bounds[1] + 1e-7).any():
         return None
     if not np.isfinite(bounds[:, : program.n_branched]).all():

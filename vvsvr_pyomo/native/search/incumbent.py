@@ -52,13 +52,18 @@ class Incumbent:
             self.value, self.point = float(values.min()), points[:, values.argmin()]
         return better
 
-    def search(self, start: Array, step: Array, least_gain: float) -> None:
+    def search(
+        self, start: Array, step: Array, least_gain: float, integers: Array | None = None
+    ) -> bool:
         """From these inputs and this first step, while the best value may fall by `least_gain`.
 
-        The first program chooses the integers.
+        The first program chooses the integers, within the ranges `integers`. False if they fail
+        once rounded.
         """
         program = self._program
         count, box = program.n_inputs, program.bounds[:, : program.n_branched].copy()
+        if integers is not None:
+            box[:, count:] = integers
         ends, inputs, point = box[:, :count].copy(), start, None
         cut = self.cut
         last = LEAST_STEP * np.minimum(np.ptp(ends, axis=0), 1)
@@ -69,19 +74,20 @@ class Incumbent:
                 if self.offer(point[:, None]):
                     self.cut = cut
                 if solved > 1 and (step <= last).all():  # the first point has rounded integers
-                    return
+                    break
             box[:, :count] = np.clip([inputs - step, inputs + step], *ends)
             found = self._relaxation.solve(
                 box, slopes, values - slopes @ inputs, 0 * values, point is None
             )
             if found is None:
-                return
+                return solved != 1 or not program.n_integers
             if point is not None:
                 hope = found.value - 2 * abs(program.cost @ point - found.value)
                 if hope > self.value - least_gain:
-                    return
+                    break
             point, cut, step = found.point.clip(*program.bounds), found.cut, SHRINKAGE * step
             box[:, count:] = point[count : program.n_branched] = point[
                 count : program.n_branched
             ].round()
             inputs = point[:count]
+        return True

@@ -10,37 +10,65 @@ from .reduced import LinearProgram
 
 PROPAGATIONS = 12
 # A weight that is mere round-off must not make a variable so small that the solver ignores it: not
-# beside its row's constant, and not in the cost.
+# beside its row's constant or integers, and not in the cost.
 LEAST_TERM, LEAST_COST = 1e-6, 1e-7
+EXTREME_SIZE = 1e9  # in the user's units, and so is its inverse
+NOISE = 1e-10
+ENDLESS, UNKNOWN_SIZE = 1e15, 1e3  # a variable with no bound below the first counts as the second
 LEAST_BIG_M = 0.01  # of the range of its row's other terms
-MOST_LOST = 1e-5  # of a row's size, to the round-off of its big-M
+MOST_LOST, MOST_LOST_IF_ROUND = 1e-5, 1e-3  # of a row's size, to the round-off of its big-M
+ROUND_NUMBER = 1024  # a multiple of so many round-offs
+
+
+def without_round_off(program: LinearProgram, bounds: Array) -> LinearProgram:
+    """Without the weights that are next to nothing both in their row and for their variable.
+
+    Such a remainder of the user's arithmetic would be taken for a link, or for a pivot. A weight
+    may also be tiny since its variable is huge, so terms are compared as far as `bounds` tell.
+    """
+    entries, sizes = np.abs(program.rows), np.abs(_implied(program, bounds)).max(axis=0)
+    others = np.delete(entries * sizes.clip(max=1), slice(program.n_inputs, program.n_branched), 1)
+    terms = entries * np.where(sizes < ENDLESS, sizes.clip(1), UNKNOWN_SIZE)
+    is_noise = terms < NOISE * others.max(axis=1, initial=0)[:, None]
+    is_noise &= entries < NOISE * entries.max(axis=0, initial=0)
+    return replace(program, rows=program.rows * ~is_noise)
 
 
 def in_natural_units(program: LinearProgram) -> LinearProgram:
-    """Each other variable is scaled to matter in its rows as those that have a scale do.
+    """Each other variable is moved next to zero, and scaled to matter in its rows."""
+    size = len(program.cost)
+    low, high = _implied(program, program.bounds)
+    offset = np.where(low <= high, np.clip(0, low, high), 0) * (np.arange(size) >= program.n_kept)
+    # The constants that go with large offsets are rounded, so two copies of an equation can clash.
+    lost = 1e-15 * np.abs(program.rows) @ np.abs(offset)
+    program = program.substituted(offset, np.eye(size), program.bounds - offset)
+    program = replace(program, row_bounds=program.row_bounds + np.outer([-1, 1], lost))
+    sizes = _natural_sizes(program, high - low)
+    return program.substituted(np.zeros(size), np.diag(sizes), program.bounds / sizes)
 
-    The inputs and outputs have one, and it spreads from row to row.
-    """
-    entries, sizes = np.abs(program.rows), np.zeros(len(program.cost))
-    sizes[: program.n_inputs] = sizes[program.n_branched : program.n_kept] = 1
-    ends = np.abs(np.nan_to_num(program.row_bounds, posinf=0, neginf=0))
-    least = LEAST_TERM * np.where(ends > 0, ends, np.inf).min(axis=0, initial=np.inf)
-    least[np.isinf(least) | (program.row_bounds == 0).any(axis=0)] = 0
-    for integers in (0, 1):  # their weights may be big-M, so they are the last resort
-        sizes[program.n_inputs : program.n_branched] = integers
+
+def _natural_sizes(program: LinearProgram, widths: Array) -> Array:
+    """The inputs and outputs have one, and it spreads from row to row."""
+    entries, costs = np.abs(program.rows), np.abs(program.cost)
+    integers, sizes = slice(program.n_inputs, program.n_branched), np.zeros(len(costs))
+    ends = np.abs(program.row_bounds).min(axis=0)
+    least_terms = LEAST_TERM * np.maximum(
+        np.nan_to_num(ends, posinf=0), entries[:, integers].max(axis=1, initial=0)
+    )
+    unit = np.delete(costs[: program.n_kept], integers).max(initial=0)
+    least_sizes = np.minimum(LEAST_COST * unit / np.where(costs > 0, costs, np.inf), widths)
+    sizes[: program.n_kept] = 1
+    # Integers' weights may be big-M, and an extreme size may come of round-off, so those wait.
+    for of_integers, extreme in ((0, EXTREME_SIZE), (1, EXTREME_SIZE), (1, 1e100)):
+        sizes[integers] = of_integers
         while len(open_ := program.n_kept + np.flatnonzero(sizes[program.n_kept :] == 0)):
-            beside = (entries * sizes).max(axis=1, initial=0)
-            beside = np.maximum(beside, least * (beside > 0))[:, None]
-            shares = (entries[:, open_] / np.where(beside > 0, beside, np.inf)).max(0, initial=0)
-            if not shares.any():
+            beside, own = (entries * sizes).max(axis=1, initial=0)[:, None], entries[:, open_]
+            linked = own * ((own < extreme * beside) & (beside < extreme * own))
+            shares = (linked / np.maximum(beside, least_terms[:, None] + 1e-300)).max(0, initial=0)
+            if not len(found := open_[shares > 0]):
                 break
-            sizes[open_[shares > 0]] = 1 / shares[shares > 0]
-    sizes[sizes == 0] = 1
-    costs, others = np.abs(program.cost), slice(program.n_kept, None)
-    unit = np.delete(costs[: program.n_kept], slice(program.n_inputs, program.n_branched))
-    visible = LEAST_COST * unit.max(initial=0) / np.where(costs > 0, costs, np.inf)
-    sizes[others] = np.maximum(sizes, np.minimum(visible, np.ptp(program.bounds, axis=0)))[others]
-    return program.substituted(np.zeros(len(sizes)), np.diag(sizes), program.bounds / sizes)
+            sizes[found] = np.maximum(1 / shares[shares > 0], least_sizes[found])
+    return np.where(sizes > 0, sizes, np.maximum(least_sizes, 1))
 
 
 def without_big_m(program: LinearProgram, bounds: Array) -> LinearProgram:
@@ -51,7 +79,8 @@ def without_big_m(program: LinearProgram, bounds: Array) -> LinearProgram:
     chosen = np.flatnonzero(one_sided & program.rows[:, binaries].any(axis=1))
     if not len(chosen):
         return program
-    bounds, rows, ends = _implied(program, bounds), program.rows.copy(), program.row_bounds.copy()
+    stated, rows, ends = bounds, program.rows.copy(), program.row_bounds.copy()
+    bounds = _implied(program, stated)
     bounds[:, binaries] = [[0], [1]]
     for k in chosen:
         side = int(np.isfinite(ends[1, k]))
@@ -59,34 +88,29 @@ def without_big_m(program: LinearProgram, bounds: Array) -> LinearProgram:
         terms = (sign * rows[k, used] * bounds[:, used]).max(axis=0)
         # A binary that relaxes the row by more than this makes it redundant.
         excess = max(terms.sum() - sign * ends[side, k], 0) * 1.001 + 1e-14 * np.abs(terms).sum()
-        others = np.setdiff1d(used, binaries)
-        spans = rows[k, others] * bounds[:, others]
-        size = np.abs(spans).max(axis=0).sum()
-        limit = max(excess, LEAST_BIG_M * np.nan_to_num(np.ptp(spans, axis=0), posinf=0).sum())
-        before = sign * rows[k, binaries]
-        after = before.clip(-limit, limit)
-        lost = _lost_digits(sign * ends[side, k], before.clip(0).sum(), size)
-        own_limit = ends[side, k] - sign * before.clip(0).sum()  # first, or digits would go
-        ends[side, k] = own_limit + sign * (after.clip(0).sum() + lost)
-        rows[k, binaries] = sign * after
+        others, before = np.setdiff1d(used, binaries), sign * rows[k, binaries]
+        weights, big_m = np.abs(rows[k, others]), before.clip(0).sum()
+        span = weights @ np.nan_to_num(np.ptp(bounds[:, others], axis=0), posinf=0)
+        after = before.clip(-(most := max(excess, LEAST_BIG_M * span)), most)
+        size = weights @ np.abs(stated[:, others]).max(axis=0)
+        limit = _loosened_limit(sign * ends[side, k], big_m, size, span)
+        ends[side, k], rows[k, binaries] = sign * (limit + after.clip(0).sum()), sign * after
     return replace(program, rows=rows, row_bounds=ends)
 
 
-def _lost_digits(end: float, big_m: float, size: float) -> float:
-    """How far off a limit may be, once it was added to `big_m` to give `end`.
+def _loosened_limit(end: float, big_m: float, size: float, span: float) -> float:
+    """end - big_m, plus the round-off of `end`, by which the halves of an equation would clash.
 
-    The two halves of an equation would otherwise clash.
+    The row's other terms are at most `size`, and vary by `span`.
     """
-    lost = 2 * float(np.spacing(min(abs(end), 2 * big_m)))
-    allowed = MOST_LOST * (size + abs(end - big_m))
-    if lost <= allowed:
-        return lost
-    if lost <= 100 * allowed and end % (1024 * lost) == 0:  # so round a number has lost nothing
-        return 0.0
-    raise UnsupportedModelError(
-        f"a big-M of {big_m:.3g} leaves too few digits for its row, whose other terms are about "
-        f"{size:.3g}; give a smaller one"
-    )
+    limit, lost = end - big_m, 2 * float(np.spacing(min(abs(end), 2 * big_m)))
+    is_round = end % (ROUND_NUMBER * lost) == 0  # it has then most likely lost nothing
+    if size and lost > (MOST_LOST_IF_ROUND if is_round else MOST_LOST) * (size + abs(limit)):
+        raise UnsupportedModelError(
+            f"a big-M of {big_m:.3g} leaves too few digits for its row, whose other terms are "
+            f"about {size:.3g}; give a smaller one"
+        )
+    return limit if is_round and lost > MOST_LOST * span else limit + lost
 
 
 def _implied(program: LinearProgram, bounds: Array) -> Array:

@@ -1,5 +1,6 @@
 """The program that is searched, with as few variables as its equations allow."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from ..._util.arrays import Array, Indices
 from ...kernels.taylor import Expansion
 
 CANCELLED = 1e-13
+LEAST_PIVOT = 1e-9  # of the largest weight of its row, or of its variable
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,15 +82,23 @@ def _cleaned(sums: Array, terms: Array) -> Array:
 
 
 def eliminated(program: LinearProgram) -> LinearProgram:
-    """Without the other continuous variables that an equation determines. Their bounds stay."""
+    """Without the other continuous variables that an equation determines. Their bounds stay.
+
+    A bounded one stays while it shares its equation with another, as a shortfall does with a
+    surplus. Its penalty would otherwise pass to the outputs, and set the scale of the gap.
+    """
     size = len(program.cost)
     equal = np.flatnonzero(program.row_bounds[0] == program.row_bounds[1])
     equal = equal[np.argsort(np.count_nonzero(program.rows[equal], axis=1), kind="stable")]
     system = np.column_stack([program.rows[equal], -program.row_bounds[0, equal]])
     terms = np.abs(system)  # the largest that has gone into each entry
     pivots: dict[int, int] = {}
-    for k, equation in enumerate(system):
-        sizes = np.abs(equation[program.n_kept : size])
+    is_free = np.isinf(program.bounds[:, program.n_kept :]).all(axis=0)
+    weights = np.abs(program.rows[:, program.n_kept :]).max(axis=0, initial=0)
+    for k in _until_settled(len(system), pivots):
+        sizes = np.abs((equation := system[k])[program.n_kept : size])
+        sizes *= is_free | (np.count_nonzero(sizes) == 1)
+        sizes *= sizes > LEAST_PIVOT * np.minimum(weights, np.abs(equation[:size]).max())
         if sizes.any() and sizes.max() > 1e-14 * np.abs(equation[:size]).max():
             column = program.n_kept + int(sizes.argmax())
             terms[k] /= abs(equation[column])
@@ -108,6 +118,13 @@ def eliminated(program: LinearProgram) -> LinearProgram:
     stay = np.setdiff1d(np.arange(len(rows)), equal[used])
     program = replace(program, rows=rows[stay], row_bounds=ends[:, stay])
     return program.with_bounds_as_rows(gone).substituted(offset, matrix, program.bounds[:, left])
+
+
+def _until_settled(count: int, pivots: dict[int, int]) -> Iterator[int]:
+    """The equations that have no pivot, again and again while the caller finds new ones."""
+    known = -1
+    while known < (known := len(pivots)):
+        yield from sorted(set(range(count)) - set(pivots.values()))
 
 
 def tidied(program: LinearProgram) -> LinearProgram:
