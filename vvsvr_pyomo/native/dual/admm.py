@@ -108,23 +108,21 @@ def admm_batches(
             bias = bias + shift
             distances.append(kept_length**0.5 + 1e-300)
             # Without a tube the free rows' errors are zero here, and say nothing of their size.
-            wanted = _wanted_rho(
-                form, G, X, errors if form.loss.epsilon else np.where(errors, errors, offset)
-            )
+            sized = errors if form.loss.epsilon else np.where(errors, errors, offset)
+            wanted = _wanted_rho(form, G, X, sized)
             points = Candidate(G, bias), Candidate(X, bias, G)
             yield Batch(*points, errors, distances[-1], rho, wanted)
             has_stalled = len(distances) > 2 and distances[-1] > 0.9 * distances[-3]
             # The steps are sure to converge once rho is above half the sketch's error.
             is_coarse = sketch and rho < sketch.error
             # An outlier's iterate must travel as far as its error over rho, at a steady pace.
-            is_drifting = drifts < tuned.MAX_RHO_CHANGES and distances[
-                -1
-            ] > tuned.DRIFT * np.linalg.norm(G)
+            share = distances[-1] / (float(np.linalg.norm(G)) + 1e-100)
+            is_drifting = drifts < tuned.MAX_RHO_CHANGES and share > tuned.DRIFT
             if has_stalled and (is_coarse or is_drifting):
                 least_rho = rho = rho * (tuned.RHO_MISMATCH if is_coarse else tuned.DRIFT_RHO)
                 drifts += not is_coarse
                 break
-            if drifts == 1 and not sketch and distances[-1] < tuned.DRIFT_OVER * np.linalg.norm(G):
+            if drifts == 1 and not sketch and share < tuned.DRIFT_OVER:
                 least_rho = least_shift(gram)
             wanted = max(wanted, least_rho)
             if changes_left and max(wanted / rho, rho / wanted) >= tuned.RHO_MISMATCH:

@@ -26,9 +26,8 @@ def centred(form: StandardForm, clock: Clock) -> tuple[Candidate, Candidate]:
     ends = np.column_stack([_end_of_path(form, *own, clock) for own in zip(form.Y.T, held)])
     G, bias = ends[:-1], ends[-1]
     errors = np.abs(form.errors(form.gram.times(G), bias))
-    is_inside = np.abs(G) * errors.mean() < tuned.CENTRED_INSIDE * np.abs(G).mean() * (
-        form.loss.epsilon - errors
-    )
+    room = tuned.CENTRED_INSIDE * (form.loss.epsilon - errors)
+    is_inside = np.abs(G) * errors.mean() < np.abs(G).mean() * room
     return Candidate(G, bias), Candidate(G * ~is_inside, bias)
 
 

@@ -80,7 +80,8 @@ def _batches(form: StandardForm, start: Candidate, errors: Array, goal: Goal) ->
             if batch.wanted_rho * tuned.OUTGROWN < min(sketched_for, error):
                 break
         start, errors = batch.sparse, batch.errors
-        sketch = _sketch(form, rho := (sketched_for := batch.wanted_rho))
+        rho = sketched_for = batch.wanted_rho
+        sketch = _sketch(form, rho)
 
 
 def _run_admm(

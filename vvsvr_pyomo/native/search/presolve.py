@@ -13,7 +13,7 @@ PROPAGATIONS = 12
 # beside its row's constant or integers, and not in the cost.
 LEAST_TERM, LEAST_COST = 1e-6, 1e-7
 EXTREME_SIZE = 1e9  # in the user's units, and so is its inverse
-NOISE = 1e-10
+NOISE = 1e-10  # of the other terms of a row
 ENDLESS, UNKNOWN_SIZE = 1e15, 1e3  # a variable with no bound below the first counts as the second
 LEAST_BIG_M = 0.01  # of the range of its row's other terms
 MOST_LOST, MOST_LOST_IF_ROUND = 1e-5, 1e-3  # of a row's size, to the round-off of its big-M
