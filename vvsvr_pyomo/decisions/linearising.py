@@ -1,6 +1,6 @@
 """A user's model as a linear program, beside the functions of its blocks."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -29,18 +29,19 @@ class Linearised:
     variables: list[Any]
     blocks: list[Block]
     unit: float
+    spread: float  # the objective's, from the blocks that have linear rows only
     stated: Program  # the model's own linear rows
+
+
+def embedded_blocks(model: Block) -> list[Block]:
+    blocks = model.block_data_objects(active=True)
+    return [block for block in blocks if isinstance(getattr(block, "report", None), Reporter)]
 
 
 def exact_blocks(model: Block) -> list[Block]:
     """Those that `embed` made and that still have their nonlinear rows."""
-    blocks = model.block_data_objects(active=True)
-    own = [block for block in blocks if isinstance(getattr(block, "report", None), Reporter)]
-    return [
-        b
-        for b in own
-        if b.component("kernel_value") is not None and all(row.active for row in defining_rows(b))
-    ]
+    rows = ((block, defining_rows(block)) for block in embedded_blocks(model))
+    return [block for block, own in rows if own and all(row.active for row in own)]
 
 
 def linearised(model: Block) -> Linearised:
@@ -122,10 +123,27 @@ def linearised(model: Block) -> Linearised:
         np.zeros(len(variables)),
     )
     program = without_big_m(without_round_off(program, stated), stated)
-    program = tidied(in_natural_units(eliminated(program)))
-    unit = given.sense * _cost_unit(program)
-    program = replace(program, cost=program.cost / unit, constant=program.constant / unit)
-    return Linearised(program, functions, shapes, variables, blocks, unit, given)
+    gauges = _gauges(model, blocks, places)
+    program = tidied(in_natural_units(eliminated(program), gauges))
+    spread = _spread(program, gauges)
+    unit = given.sense * _cost_unit(program, spread)
+    program = program.in_cost_unit(unit)
+    return Linearised(program, functions, shapes, variables, blocks, unit, spread, given)
+
+
+def _gauges(model: Block, curved: list[Block], places: dict[int, Any]) -> Array:
+    """The outputs of the blocks that have linear rows only, in units of their spreads."""
+    sizes = {}
+    for block in (b for b in embedded_blocks(model) if b not in curved):
+        spreads = output_spreads(block.report.predictor)[block.report.output_places]
+        for y, spread in zip(block.outputs.values(), spreads):
+            if id(x := _variable_of(y)) in places:
+                sizes[places[id(x)][0]] = spread if x is y else 1
+    return np.eye(len(places))[list(sizes)] / np.array([*sizes.values()])[:, None]
+
+
+def _spread(program: LinearProgram, gauges: Array) -> float:
+    return float(np.abs(program.cost[(gauges @ program.recovery).any(axis=0)]).max(initial=0))
 
 
 def _check_unchanged(block: Block) -> None:
@@ -210,9 +228,9 @@ def _functions(
     return functions, shapes, np.hstack([*inputs, *outputs])
 
 
-def _cost_unit(program: LinearProgram) -> float:
+def _cost_unit(program: LinearProgram, spread: float) -> float:
     """The weight of the inputs and outputs, which a large penalty beside them must not hide."""
     weights = np.abs(program.cost)
-    own = np.delete(weights[: program.n_kept], slice(program.n_inputs, program.n_branched))
-    unit = own.max(initial=0) or weights.min(where=weights > 0, initial=np.inf)
+    own = np.delete(weights[: program.n_kept], program.integers)
+    unit = own.max(initial=spread) or weights.min(where=weights > 0, initial=np.inf)
     return float(max(unit, 1e-12 * weights.max())) if weights.any() else 1.0

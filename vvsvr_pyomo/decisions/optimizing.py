@@ -6,7 +6,8 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 
 import numpy as np
-from pyomo.environ import Block, Var
+from pyomo.core.expr import identify_variables
+from pyomo.environ import Block, Var, value
 
 from .._util.arrays import as_number
 from .._util.clock import Clock, as_time_limit
@@ -16,6 +17,7 @@ from ..errors import AccuracyWarning, InputError
 from ..modeling.program import bounds_of
 from ..native.search.branching import Found, Search
 from ..native.search.frames import framed
+from ..native.search.reduced import LinearProgram
 from .linearising import Linearised, linearised
 from .report import present_values
 
@@ -24,6 +26,8 @@ from .report import present_values
 PROVABLE_INPUTS, SECONDS_IF_UNPROVABLE = 12, 10.0
 FEASIBLE = 1e-6  # of a row's or a variable's own scale
 BY_INTEGERS = 1e-3  # the share of an integer's step that counts in that, since it may be a big-M
+ROUND_OFF = 5e-16  # of the terms that went into the objective's constant
+LAST_DIGITS = 1e-13  # of the objective, by which the model's own value may differ from the search's
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,7 @@ def optimize(
             return infeasible
         if len(found.point):
             _load(given, program.recovery @ found.point + program.shift)
-    outcome = _outcome(found, given.unit, program.constant, tol, too_wide)
+    outcome = _outcome(found, given, program, tol, too_wide)
     if len(found.point) and (broken := _broken(given)):
         advice = "Bound its variables more tightly, or bring its weights closer together."
         message = f"the loaded point breaks {broken[0]}. {advice}"
@@ -88,10 +92,18 @@ def optimize(
     return outcome
 
 
-def _outcome(found: Found, unit: float, constant: float, tol: float, too_wide: bool) -> Outcome:
-    gap = (found.value - found.bound) / found.variation
-    objective = unit * (found.value + constant) if len(found.point) else None
-    bound = unit * (found.bound + constant) if found.bound > -1e99 else -unit * math.inf
+def _outcome(
+    found: Found, given: Linearised, program: LinearProgram, tol: float, too_wide: bool
+) -> Outcome:
+    """The objective is the model's own, at the loaded point."""
+    unit, objective, distance = given.unit, None, found.value - found.bound
+    bound = found.bound + program.constant - ROUND_OFF * program.offsets
+    bound = bound if found.bound > -1e99 else -math.inf
+    if len(found.point):
+        objective = float(value(given.stated.objective))
+        least = objective / unit
+        bound, distance = min(bound, least), max(distance, least - bound - LAST_DIGITS * abs(least))
+    gap, bound = distance / max(found.variation, given.spread / abs(unit)), unit * bound
     if gap <= tol:
         return Outcome("optimal", objective, bound, gap)
     message = (
@@ -99,6 +111,10 @@ def _outcome(found: Found, unit: float, constant: float, tol: float, too_wide: b
         if objective is None
         else f"the best point is loaded, at a gap of {gap:.1e}"
     )
+    if found.is_complete:
+        advice = "Use smaller penalties, measure variables from an origin near them, or raise tol."
+        message = f"{message}, since round-off allows no more. {advice}"
+        return Outcome("inaccurate", objective, bound, gap, message)
     advice = (
         "Fix some inputs, or narrow their ranges."
         if too_wide
@@ -111,6 +127,9 @@ def _outcome(found: Found, unit: float, constant: float, tol: float, too_wide: b
 def _load(given: Linearised, values: np.ndarray) -> None:
     for x, number in zip(given.variables, values.clip(*bounds_of(given.variables)).tolist()):
         x.set_value(number if x.is_continuous() else round(number), skip_validation=True)
+    for x in identify_variables(given.stated.objective.expr):
+        if x.value is None:  # its weight is zero
+            x.set_value(float(np.clip(0, *bounds_of([x]))[0]), skip_validation=True)
     for block in given.blocks:
         predictor, point = block.report.predictor, present_values(block.x.values())[None]
         for x, number in zip(
@@ -129,7 +148,7 @@ def _broken(given: Linearised) -> list[str]:
     stated, program = given.stated, given.program
     point = present_values(stated.variables)
     reaches = np.abs(program.recovery[: len(point)])
-    reaches[:, program.n_inputs : program.n_branched] *= BY_INTEGERS
+    reaches[:, program.integers] *= BY_INTEGERS
     sizes = reaches.max(axis=1, initial=0) * [x.is_continuous() for x in stated.variables]
     levels = (stated.linear @ point + stated.constants)[1:]
     slack = (abs(stated.linear) @ (FEASIBLE * sizes + 1e-12 * np.abs(point)))[1:]

@@ -78,14 +78,19 @@ class Reporter:
     active: Expr = 1
     definitions: Sequence[Expr] = ()  # the rows that state the function, as `embed` wrote them
 
+    @property
+    def output_places(self) -> list[int]:
+        """A piecewise block may have only some of the predictor's outputs."""
+        names = self.predictor.output_names or range(self.predictor.n_outputs)
+        return [names.index(name) for name in self.outputs]
+
     def __call__(self) -> EmbeddingReport:
         point, outputs = present_values(self.inputs), present_values(self.outputs.values())
         if not np.isfinite(point).all():
             raise InputError("report() needs a value for every input; solve the model first")
         if value(self.active) < 0.5:
             return EmbeddingReport(float(np.abs(outputs).max()), None, None, None, {})
-        names = self.predictor.output_names or range(self.predictor.n_outputs)
-        own = [names.index(name) for name in self.outputs]
+        own = self.output_places
         error = float(np.abs(self.predictor.predict(point[None]).ravel()[own] - outputs).max())
         domain = self.predictor.domain
         if domain is None or not len(domain.inputs):

@@ -24,6 +24,9 @@ SAMPLES = 256
 LEAST_GAIN = 0.01  # of the tolerance, that a local search must promise
 # The cost has weights of about 1, and the linear programs cannot resolve a much smaller variation.
 LEAST_VARIATION = 1e-3
+BY_PENALTIES = 1e-8  # nor one below this share of the penalties that the best point pays
+MOST_BY_CUT = 10  # times what the best point pays
+CUTOFF = 0.95  # of the tolerance; the rest is for round-off on the way back to the model
 # In choosing a split, the weight of a constrained output beside that of the cut.
 CONSTRAINT_WEIGHT = 0.05
 
@@ -36,6 +39,7 @@ class Found:
     value: float
     bound: float
     variation: float
+    is_complete: bool  # no box is left
 
 
 class Search:
@@ -69,18 +73,24 @@ class Search:
     @property
     def _variation(self) -> float:
         """A cost on other variables varies as its cut at the best point does."""
-        weights = [self._program.cost[: len(self._samples)]]
-        if self._own_cut is None:
-            weights.append(self._best.cut[:-1])
-        return float((np.array(weights) @ self._samples).std(axis=1).max())
+        own = float((self._program.cost[: len(self._samples)] @ self._samples).std())
+        if self._own_cut is not None:
+            return own
+        # At the edge of a penalty the cut is as steep as that, though none of it is paid.
+        most = MOST_BY_CUT * max(self._best.paid, 1)
+        return max(own, min(float((self._best.cut[:-1] @ self._samples).std()), most))
+
+    @property
+    def _gap_unit(self) -> float:
+        return max(self._variation, LEAST_VARIATION, BY_PENALTIES * self._best.paid)
 
     @property
     def _allowance(self) -> float:
-        return self._tol * max(self._variation, LEAST_VARIATION)
+        return self._tol * self._gap_unit
 
     @property
     def _cutoff(self) -> float:
-        return self._best.value - 0.999 * self._allowance
+        return self._best.value - CUTOFF * self._allowance
 
     def run(self, gives_up: bool) -> Found:
         """If it `gives_up`, it ends when memory is full; otherwise it then goes depth first."""
@@ -100,9 +110,7 @@ class Search:
             gap = (self._best.value - pool.least_bound) / (self._variation or 1)
             self._clock.report(f"{size:,} open boxes, gap {gap:.1e}")
         bound = float(min(pool.least_bound, self._closed, self._best.value))
-        return Found(
-            self._best.point, self._best.value, bound, max(self._variation, LEAST_VARIATION)
-        )
+        return Found(self._best.point, self._best.value, bound, self._gap_unit, not len(pool))
 
     def _children(
         self, bounds: Array, low: Array, high: Array, cuts: Array, rounds: int
@@ -130,7 +138,8 @@ class Search:
             to_solve = ~(better & self._best.is_feasible(np.vstack([points, planes])))
         to_solve &= bounds < self._cutoff
         if to_solve.any():
-            self._solve_each(boxes, np.flatnonzero(to_solve), bounds, cuts, points)
+            optima = self._solve_each(boxes, np.flatnonzero(to_solve), bounds, cuts, points)
+            improved |= self._best.offer_relaxed(optima)
             by_cut, slopes, plain = boxes.bound(cuts)
             bounds = np.maximum(bounds, by_cut)
         inputs, least_gain = slice(program.n_inputs), LEAST_GAIN * self._allowance
@@ -150,8 +159,9 @@ class Search:
 
     def _solve_each(
         self, boxes: Boxes, chosen: Any, bounds: Array, cuts: Array, points: Array
-    ) -> None:
-        """Improve the bounds, cuts and points of the chosen boxes in place."""
+    ) -> Array:
+        """Improve the bounds, cuts and points of the chosen boxes in place, and give the optima."""
+        optima = [np.zeros((len(self._program.cost), 0))]
         count, ends = self._program.n_inputs, np.array([boxes.low, boxes.high])
         levels = boxes.levels - (boxes.slopes * boxes.middle[:count]).sum(axis=1)
         for k in chosen.tolist():
@@ -163,8 +173,10 @@ class Search:
                 continue
             bounds[k], cuts[:, k] = max(bounds[k], found.value - 1e-8), found.cut
             points[:, k] = found.point[: len(points)]
+            optima.append(found.point[:, None])
             if self._clock.expired:
                 break
+        return np.hstack(optima)
 
     def _split(
         self,

@@ -38,7 +38,7 @@ def framed(
     widths = np.ptp(bounds[:, : program.n_inputs], axis=0)
     own = np.ptp(program.bounds[:, : program.n_inputs], axis=0)
     fixed = widths <= FIXED * np.minimum(own, 1)
-    on_integers = program.rows[:, program.n_inputs : program.n_branched].any(axis=1)
+    on_integers = program.rows[:, program.integers].any(axis=1)
     on_integers &= program.row_bounds[0] == program.row_bounds[1]
     discrete = program.rows[on_integers, : program.n_inputs].any(axis=0)
 

@@ -22,8 +22,17 @@ class Incumbent:
         self._program, self._functions, self._relaxation = program, functions, relaxation
         self.value = math.inf
         self.point: Array = np.zeros(0)
-        # Of the last linear program that improved it.
+        # Of a linear program near the best point.
         self.cut: Array = np.zeros(program.n_kept + 1)
+
+    @property
+    def paid(self) -> float:
+        """The size of the cost's terms, each from the nearer of zero and its cheapest bound."""
+        if not len(self.point):
+            return 0.0
+        cost, bounds = self._program.cost, self._program.bounds
+        above = np.abs(self.point - np.where(cost > 0, *bounds))
+        return float(np.abs(cost) @ np.minimum(above, np.abs(self.point)))
 
     def tangents(self, inputs: Array) -> tuple[Array, Array]:
         """All outputs, and their slopes by output and input, at points that are columns."""
@@ -52,6 +61,14 @@ class Incumbent:
             self.value, self.point = float(values.min()), points[:, values.argmin()]
         return better
 
+    def offer_relaxed(self, points: Array) -> bool:
+        """Optima of linear programs, which may be feasible with whole integers and true outputs."""
+        program = self._program
+        points, integers = points.clip(*program.bounds[..., None]), program.integers
+        points[integers] = points[integers].round()
+        points[program.n_branched : program.n_kept] = self.tangents(points[: program.n_inputs])[0]
+        return self.offer(points)
+
     def search(
         self, start: Array, step: Array, least_gain: float, integers: Array | None = None
     ) -> bool:
@@ -65,14 +82,13 @@ class Incumbent:
         if integers is not None:
             box[:, count:] = integers
         ends, inputs, point = box[:, :count].copy(), start, None
-        cut = self.cut
+        leads = False  # whether this search has found the best point
         last = LEAST_STEP * np.minimum(np.ptp(ends, axis=0), 1)
         for solved in itertools.count():
             values, slopes = (part[..., 0] for part in self.tangents(inputs[:, None]))
             if point is not None:
                 point[program.n_branched : program.n_kept] = values
-                if self.offer(point[:, None]):
-                    self.cut = cut
+                leads = self.offer(point[:, None]) or leads
                 if solved > 1 and (step <= last).all():  # the first point has rounded integers
                     break
             box[:, :count] = np.clip([inputs - step, inputs + step], *ends)
@@ -82,12 +98,11 @@ class Incumbent:
             if found is None:
                 return solved != 1 or not program.n_integers
             if point is not None:
+                self.cut = found.cut if leads else self.cut
                 hope = found.value - 2 * abs(program.cost @ point - found.value)
                 if hope > self.value - least_gain:
                     break
-            point, cut, step = found.point.clip(*program.bounds), found.cut, SHRINKAGE * step
-            box[:, count:] = point[count : program.n_branched] = point[
-                count : program.n_branched
-            ].round()
+            point, step = found.point.clip(*program.bounds), SHRINKAGE * step
+            box[:, count:] = point[program.integers] = point[program.integers].round()
             inputs = point[:count]
         return True

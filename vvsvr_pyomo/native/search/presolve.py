@@ -27,15 +27,22 @@ def without_round_off(program: LinearProgram, bounds: Array) -> LinearProgram:
     may also be tiny since its variable is huge, so terms are compared as far as `bounds` tell.
     """
     entries, sizes = np.abs(program.rows), np.abs(_implied(program, bounds)).max(axis=0)
-    others = np.delete(entries * sizes.clip(max=1), slice(program.n_inputs, program.n_branched), 1)
-    terms = entries * np.where(sizes < ENDLESS, sizes.clip(1), UNKNOWN_SIZE)
-    is_noise = terms < NOISE * others.max(axis=1, initial=0)[:, None]
-    is_noise &= entries < NOISE * entries.max(axis=0, initial=0)
+    least = entries * sizes.clip(max=1)
+    most = entries * np.where(sizes < ENDLESS, sizes.clip(1), UNKNOWN_SIZE)
+    least[:, program.integers] = 0  # their weights may be big-M
+    shares = entries / (entries.max(axis=1, initial=0)[:, None] + 1e-300)
+    is_noise = shares < NOISE * shares.max(axis=0, initial=0)
+    # Beside a large penalty all else is tiny, so a term is held against the least that is certain.
+    certain = least.min(axis=1, where=~is_noise & (least > 0), initial=np.inf)
+    is_noise &= most < NOISE * np.nan_to_num(certain, posinf=0)[:, None]
     return replace(program, rows=program.rows * ~is_noise)
 
 
-def in_natural_units(program: LinearProgram) -> LinearProgram:
-    """Each other variable is moved next to zero, and scaled to matter in its rows."""
+def in_natural_units(program: LinearProgram, gauges: Array) -> LinearProgram:
+    """Each other variable is moved next to zero, and scaled to matter in its rows.
+
+    `gauges` are forms in the model's own variables that are known to vary by about 1.
+    """
     size = len(program.cost)
     low, high = _implied(program, program.bounds)
     offset = np.where(low <= high, np.clip(0, low, high), 0) * (np.arange(size) >= program.n_kept)
@@ -43,21 +50,23 @@ def in_natural_units(program: LinearProgram) -> LinearProgram:
     lost = 1e-15 * np.abs(program.rows) @ np.abs(offset)
     program = program.substituted(offset, np.eye(size), program.bounds - offset)
     program = replace(program, row_bounds=program.row_bounds + np.outer([-1, 1], lost))
-    sizes = _natural_sizes(program, high - low)
+    sizes = _natural_sizes(program, high - low, gauges @ program.recovery)
     return program.substituted(np.zeros(size), np.diag(sizes), program.bounds / sizes)
 
 
-def _natural_sizes(program: LinearProgram, widths: Array) -> Array:
-    """The inputs and outputs have one, and it spreads from row to row."""
+def _natural_sizes(program: LinearProgram, widths: Array, gauges: Array) -> Array:
+    """The inputs, outputs and gauges have one, and it spreads from row to row."""
     entries, costs = np.abs(program.rows), np.abs(program.cost)
-    integers, sizes = slice(program.n_inputs, program.n_branched), np.zeros(len(costs))
+    integers, sizes = program.integers, np.zeros(len(costs))
     ends = np.abs(program.row_bounds).min(axis=0)
     least_terms = LEAST_TERM * np.maximum(
         np.nan_to_num(ends, posinf=0), entries[:, integers].max(axis=1, initial=0)
     )
-    unit = np.delete(costs[: program.n_kept], integers).max(initial=0)
-    least_sizes = np.minimum(LEAST_COST * unit / np.where(costs > 0, costs, np.inf), widths)
+    reaches = np.abs(gauges).max(axis=0, initial=0)
+    sizes[reaches > 0] = 1 / reaches[reaches > 0]
     sizes[: program.n_kept] = 1
+    unit = np.delete(costs * sizes, integers).max(initial=0)
+    least_sizes = np.minimum(LEAST_COST * unit / np.where(costs > 0, costs, np.inf), widths)
     # Integers' weights may be big-M, and an extreme size may come of round-off, so those wait.
     for of_integers, extreme in ((0, EXTREME_SIZE), (1, EXTREME_SIZE), (1, 1e100)):
         sizes[integers] = of_integers

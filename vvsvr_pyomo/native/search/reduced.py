@@ -26,7 +26,8 @@ class LinearProgram:
     """min cost . z + constant, with row_bounds[0] <= rows @ z <= row_bounds[1] and z in `bounds`.
 
     The first `n_inputs` variables are the functions' inputs, the next are integers, and then come
-    the outputs. The model's own variables are `recovery @ z + shift`.
+    the outputs. The model's own variables are `recovery @ z + shift`. `offsets` is the size of the
+    terms that substitutions have put into `constant`, where they may have cancelled.
     """
 
     cost: Array
@@ -39,10 +40,15 @@ class LinearProgram:
     n_outputs: int
     recovery: Array
     shift: Array
+    offsets: float = 0.0
 
     @property
     def n_branched(self) -> int:
         return self.n_inputs + self.n_integers
+
+    @property
+    def integers(self) -> slice:
+        return slice(self.n_inputs, self.n_branched)
 
     @property
     def n_kept(self) -> int:
@@ -55,12 +61,17 @@ class LinearProgram:
             self,
             cost=_cleaned(self.cost @ matrix, np.abs(self.cost) @ np.abs(matrix)),
             constant=self.constant + float(self.cost @ offset),
+            offsets=self.offsets + float(np.abs(self.cost) @ np.abs(offset)),
             rows=_cleaned(self.rows @ matrix, entries @ np.abs(matrix)),
             row_bounds=_cleaned(self.row_bounds - self.rows @ offset, entries @ np.abs(offset)),
             bounds=bounds,
             recovery=self.recovery @ matrix,
             shift=self.shift + self.recovery @ offset,
         )
+
+    def in_cost_unit(self, unit: float) -> "LinearProgram":
+        constant, offsets = self.constant / unit, self.offsets / abs(unit)
+        return replace(self, cost=self.cost / unit, constant=constant, offsets=offsets)
 
     def with_rows(self, rows: Array, row_bounds: Array) -> "LinearProgram":
         return replace(
@@ -70,6 +81,7 @@ class LinearProgram:
         )
 
     def with_bounds_as_rows(self, columns: Indices) -> "LinearProgram":
+        columns = columns[np.isfinite(self.bounds[:, columns]).any(axis=0)]
         return self.with_rows(np.eye(len(self.cost))[columns], self.bounds[:, columns])
 
 
@@ -99,7 +111,7 @@ def eliminated(program: LinearProgram) -> LinearProgram:
         sizes = np.abs((equation := system[k])[program.n_kept : size])
         sizes *= is_free | (np.count_nonzero(sizes) == 1)
         sizes *= sizes > LEAST_PIVOT * np.minimum(weights, np.abs(equation[:size]).max())
-        if sizes.any() and sizes.max() > 1e-14 * np.abs(equation[:size]).max():
+        if sizes.any():
             column = program.n_kept + int(sizes.argmax())
             terms[k] /= abs(equation[column])
             equation /= equation[column]
@@ -129,7 +141,7 @@ def _until_settled(count: int, pivots: dict[int, int]) -> Iterator[int]:
 
 def tidied(program: LinearProgram) -> LinearProgram:
     """Each row's largest continuous entry is 1, and a row of one variable has become a bound."""
-    entries, integers = np.abs(program.rows), slice(program.n_inputs, program.n_branched)
+    entries, integers = np.abs(program.rows), program.integers
     largest = entries.max(axis=1, initial=0)
     lengths = np.delete(entries, integers, axis=1).max(axis=1, initial=0)
     lengths = np.where(lengths > 0, np.maximum(lengths, 1e-6 * largest), largest)

@@ -13,6 +13,7 @@ from .reduced import Function, LinearProgram
 
 TOLERANCE = 1e-9
 NO_BOUND = -1e100  # finite, so that it can be multiplied by zero
+DUAL_SIMPLEX, PRIMAL_SIMPLEX = 1, 4
 Status = highspy.HighsModelStatus
 
 
@@ -104,8 +105,12 @@ class Relaxation:
 
 
 def _run(highs: highspy.Highs) -> highspy.HighsModelStatus:
+    """Afresh if need be, and then by the other simplex method: the dual fails on huge penalties."""
     highs.run()
-    if highs.getModelStatus() not in (Status.kOptimal, Status.kInfeasible, Status.kUnbounded):
+    for strategy in (DUAL_SIMPLEX, PRIMAL_SIMPLEX):
+        if highs.getModelStatus() in (Status.kOptimal, Status.kInfeasible, Status.kUnbounded):
+            break
         highs.clearSolver()
+        highs.setOptionValue("simplex_strategy", strategy)
         highs.run()
     return highs.getModelStatus()
