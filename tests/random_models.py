@@ -10,6 +10,7 @@ from functools import cache
 import highspy
 import numpy as np
 import pyomo.environ as pyo
+from scipy.optimize import linprog
 
 import vvsvr_pyomo as vv
 
@@ -88,6 +89,26 @@ class Plain:
         return max(0, *(low - levels), *(levels - high))
 
 
+def transport(m, random):
+    """Adds a part that is hardly linked to the rest, if at all, and gives its excess cost."""
+    supply, unit = random.integers(20, 40, 3), 10.0 ** random.integers(-6, 9)
+    demand, cost = random.multinomial(supply.sum(), [0.25] * 4), random.uniform(0.01, 0.1, 12)
+    rows = np.vstack([np.kron(np.eye(3), np.ones(4)), np.kron(np.ones(3), np.eye(4))])
+    ends, kind = np.append(supply, demand), random.choice(["balance", "demand", "profit"])
+    cost = cost - (kind == "profit") / 5
+    m.flow = pyo.Var(range(12), bounds=(0, None if random.random() < 0.7 else 1e15))
+    for k, (row, end) in enumerate(zip(rows, (unit * ends).tolist())):
+        total = sum(m.flow[j] for j in np.flatnonzero(row))
+        is_capacity = kind == "profit" or k < 3
+        m.rows.add(
+            total == end if kind == "balance" else total <= end if is_capacity else total >= end
+        )
+    if random.random() < 0.5:
+        m.rows.add(m.flow[0] >= m.svr.outputs[0] - 3)
+    least = linprog(cost, A_eq=rows, b_eq=ends).fun
+    return sum(c / unit * flow for c, flow in zip(cost.tolist(), m.flow.values())) - least
+
+
 def disguised(plain, random):
     """The model, the expressions of the plain variables, and the objective's unit."""
 
@@ -118,8 +139,11 @@ def disguised(plain, random):
             m.rows.add(factor * (body + room) >= factor * low)
             if high < np.inf:
                 m.rows.add(factor * (body - room) <= factor * high)
+    if loose := sometimes([1e4, 1e9], 0):
+        m.rows.add(sum(terms[:2]) <= loose)
+    annex = transport(m, random) if random.random() < 0.3 else 0
     unit = sometimes([1e-6, 1e-3, 1e3, 1e6], 1) * int(random.choice([-1, 1]))
-    goal = unit * sum(weight * term for weight, term in zip(plain.cost.tolist(), terms))
+    goal = unit * sum((c * term for c, term in zip(plain.cost.tolist(), terms)), annex)
     if random.random() < 0.2:
         m.total = pyo.Var()
         m.rows.add(m.total == goal)

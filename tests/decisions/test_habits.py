@@ -129,3 +129,110 @@ def test_an_equation_is_not_solved_for_a_variable_that_it_barely_has(m):
     m.rows.add(0.1 * m.n - m.x - 1e-12 * m.p[0] == 0)
     m.rows.add(v + m.p[0] >= 1.84)
     assert_least(m, u + 100 * m.p[0], (U + 100 * (1.84 - V))[::2000])
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1e8])
+@pytest.mark.parametrize("link", [None, 1, 1e-6])
+def test_a_part_that_is_hardly_linked_to_the_function(m, unit, link):
+    u = m.svr.outputs[0]
+    m.rows.add(m.p[0] + m.p[1] >= 30 * unit)
+    m.rows.add(m.p[0] <= 20 * unit)
+    if link:
+        m.rows.add(m.p[0] >= link * (u - 3))
+    assert_least(m, u + (0.02 * m.p[0] + 0.05 * m.p[1]) / unit, U + 0.9)
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1, 1e9])
+def test_a_budget_of_binaries_and_an_unbounded_variable(m, unit):
+    m.rows.add(unit * (3 * m.z[0] + 4 * m.z[1] + m.p[0]) <= unit * 6)
+    assert_least(m, m.svr.outputs[0] - m.z[0] - 2 * m.z[1] - 0.1 * m.p[0], U - 2.2)
+
+
+@pytest.mark.parametrize("size", [1, 1e9, 1e12])
+def test_a_row_of_constants_holds_to_round_off(m, size):
+    m.share = pyo.Param([0, 1], initialize={0: 0.1 * size / 3, 1: 0.2 * size / 3}, mutable=True)
+    m.z.fix(1)
+    m.rows.add(m.share[0] * m.z[0] + m.share[1] * m.z[1] == np.nextafter(0.1 * size, 0))
+    assert_least(m, m.svr.outputs[0], U)
+    m.share[0] = 1.001 * m.share[0].value
+    assert vv.optimize(m).status == "infeasible"
+
+
+@pytest.mark.parametrize("penalty", [1e4, 1e6])
+def test_a_penalty_that_must_be_paid_does_not_hide_the_other_costs(m, penalty):
+    u, v = m.svr.outputs.values()
+    m.p[0].setlb(0.001)
+    m.rows.add(m.p[0] >= 1.2 - v)
+    m.rows.add(m.p[1] >= u)
+    assert_least(m, penalty * m.p[0] + m.p[1], penalty * np.maximum(1.2 - V, 0.001) + U)
+
+
+def test_a_penalty_that_no_point_avoids(m):
+    u, v = m.svr.outputs.values()
+    m.rows.add(m.p[0] >= 30 - v)
+    m.goal = pyo.Objective(expr=1e9 * m.p[0] + u)
+    outcome = vv.optimize(m, time_limit=20)
+    assert outcome.status == "optimal"
+    assert outcome.objective == pytest.approx((1e9 * (30 - V) + U).min(), rel=1e-5)
+
+
+def test_digits_that_a_penalty_and_an_offset_take_are_not_called_optimal(m):
+    m.p.setlb(1e7)
+    m.rows.add(m.p[0] - 1e7 >= 0.8 - m.svr.outputs[1])
+    m.goal = pyo.Objective(expr=1e9 * (m.p[0] - 1e7) + m.svr.outputs[0])
+    with pytest.warns(vv.AccuracyWarning, match="round-off"):
+        outcome = vv.optimize(m)
+    assert outcome.status == "inaccurate" and outcome.objective == pyo.value(m.goal)
+    assert outcome.bound <= U[V >= 0.8].min()
+
+
+def test_a_limit_that_an_offset_uses_up_does_not_set_the_scale(m):
+    m.p[0].bounds = -40, -37
+    m.rows.add(m.p[0] + 40 <= 1.34)
+    assert_least(m, m.svr.outputs[0] + 0.07 * (m.p[0] + 40), U)
+
+
+def test_a_total_with_a_tiny_weight(m):
+    m.total = pyo.Var()
+    m.rows.add(m.p[0] >= 0.8 - m.svr.outputs[1])
+    m.rows.add(m.total == 1e6 * (m.svr.outputs[0] + 1e6 * m.p[0]))
+    assert_least(m, m.total / 1e6, U + 1e6 * np.maximum(0.8 - V, 0))
+
+
+def test_a_variable_with_no_weight_gets_a_value(m):
+    m.price = pyo.Param(initialize=0, mutable=True)
+    assert_least(m, m.svr.outputs[0] + m.price * m.p[0], U)
+    assert pyo.value(m.goal) == pytest.approx(U.min(), abs=3e-4)
+
+
+def test_an_output_that_must_equal_a_number(m):
+    u, v = m.svr.outputs.values()
+    m.rows.add(v == 1.2)
+    crossings = np.flatnonzero(np.diff(V > 1.2))
+    assert_least(m, u, np.minimum(U[crossings], U[crossings + 1]) + 1.5e-4)
+
+
+@pytest.mark.parametrize("kernel", [vv.Linear(), vv.RBF(10)])
+@pytest.mark.parametrize("domain", ["box", "hull", None])
+@pytest.mark.parametrize("unit", [1e-6, 1e6])
+def test_a_model_with_no_freedom_left(kernel, domain, unit):
+    predictor = vv.fit(vv.VVSVRProblem(X, unit * Y, kernel=kernel, standardize=True)).predictor
+    m = pyo.ConcreteModel()
+    m.x = pyo.Var(bounds=(0, 1))
+    m.svr = vv.embed(predictor, [m.x], domain=domain)
+    m.goal = pyo.Objective(expr=m.svr.outputs[0])
+    first = vv.optimize(m)
+    assert first.objective == pytest.approx(predictor.predict(GRID)[:, 0].min(), abs=3e-4 * unit)
+    m.x.fix()
+    again = vv.optimize(m)
+    assert again.status == "optimal" and again.objective == pytest.approx(first.objective, 1e-8)
+
+
+def test_the_time_limit_holds_where_the_integers_are_hard(m):
+    weights = np.random.default_rng(0).integers(1, 100, (5, 60))
+    m.take = pyo.Var(range(60), domain=pyo.Binary)
+    for row in weights.tolist():
+        m.rows.add(sum(w * x for w, x in zip(row, m.take.values())) == sum(row) // 2)
+    m.goal = pyo.Objective(expr=m.svr.outputs[0] + m.take[0])
+    with pytest.warns(vv.AccuracyWarning):
+        assert vv.optimize(m, time_limit=0.3).status == "time_limit"  # HiGHS would take days

@@ -11,11 +11,13 @@ from .._util.arrays import Array
 from ..errors import TooLargeError, UnsupportedModelError
 from ..modeling.program import Program, bounds_of
 from ..modeling.snapshot import same_expression
-from ..native.search.presolve import in_natural_units, without_big_m, without_round_off
-from ..native.search.reduced import Function, LinearProgram, eliminated, tidied
+from ..native.search.presolve import without_big_m, without_round_off
+from ..native.search.reduced import CANCELLED, Function, LinearProgram, eliminated, tidied
+from ..native.search.scaling import in_natural_units
 from .report import Reporter, defining_rows, output_spreads
 
 MAX_INPUTS, MAX_FUNCTIONS, MAX_INTEGERS, MAX_VARIABLES = 100, 8, 300, 3000
+EARLIER_ANSWER = 3e-8  # of a row's terms
 PIECEWISE = "Embed with max_error=, and solve the model with HiGHS or another MILP solver"
 
 
@@ -30,6 +32,7 @@ class Linearised:
     blocks: list[Block]
     unit: float
     spread: float  # the objective's, from the blocks that have linear rows only
+    sizes: Array  # of those variables that are inputs or outputs of blocks
     stated: Program  # the model's own linear rows
 
 
@@ -111,6 +114,12 @@ def linearised(model: Block) -> Linearised:
         np.vstack([linear[1:], links]),
         np.hstack([given.row_bounds - given.constants[1:], [levels, levels]]),
     )
+    sizes = _output_sizes(embedded_blocks(model), places)
+    gauges = np.diag(1 / np.where(sizes, sizes, 1))[sizes > _output_sizes(blocks, places)]
+    sizes += _input_sizes(embedded_blocks(model), places)
+    fixed, leeway = np.pad(
+        [given.fixed_sizes[0], row_round_off(given, sizes)], [(0, 0), (0, len(links))]
+    )
     counts = n_inputs, n_integers, len(ties) - n_inputs
     program = LinearProgram(
         linear[0],
@@ -121,25 +130,43 @@ def linearised(model: Block) -> Linearised:
         *counts,
         recovery,
         np.zeros(len(variables)),
+        leeway,
     )
-    program = without_big_m(without_round_off(program, stated), stated)
-    gauges = _gauges(model, blocks, places)
-    program = tidied(in_natural_units(eliminated(program), gauges))
+    program = without_big_m(without_round_off(program, stated, fixed), stated)
+    program = in_natural_units(eliminated(program), gauges)
+    program = tidied(program.loosened(program.leeway))
     spread = _spread(program, gauges)
     unit = given.sense * _cost_unit(program, spread)
     program = program.in_cost_unit(unit)
-    return Linearised(program, functions, shapes, variables, blocks, unit, spread, given)
+    return Linearised(program, functions, shapes, variables, blocks, unit, spread, sizes, given)
 
 
-def _gauges(model: Block, curved: list[Block], places: dict[int, Any]) -> Array:
-    """The outputs of the blocks that have linear rows only, in units of their spreads."""
-    sizes = {}
-    for block in (b for b in embedded_blocks(model) if b not in curved):
+def row_round_off(stated: Program, sizes: Array) -> Array:
+    """By how much an earlier answer may miss each row, once its variables are fixed there."""
+    weights, fixed = abs(stated.linear)[1:], stated.fixed_sizes
+    moves = fixed[1] + fixed.any() * (weights @ sizes[: len(stated.variables)])
+    constants = np.abs(stated.constants[1:]) * (weights.sum(axis=1) == 0)
+    return EARLIER_ANSWER * moves + CANCELLED * (fixed[0] + constants)
+
+
+def _output_sizes(blocks: list[Block], places: dict[int, Any]) -> Array:
+    """The spread of each variable that is an output of these blocks, and zero for the others."""
+    sizes = np.zeros(len(places))
+    for block in blocks:
         spreads = output_spreads(block.report.predictor)[block.report.output_places]
         for y, spread in zip(block.outputs.values(), spreads):
             if id(x := _variable_of(y)) in places:
                 sizes[places[id(x)][0]] = spread if x is y else 1
-    return np.eye(len(places))[list(sizes)] / np.array([*sizes.values()])[:, None]
+    return sizes
+
+
+def _input_sizes(blocks: list[Block], places: dict[int, Any]) -> Array:
+    """The range of each variable that is a block's own copy of an input."""
+    sizes = np.zeros(len(places))
+    for x in (x for block in blocks for x in getattr(block, "x", {}).values()):
+        if id(x) in places:
+            sizes[places[id(x)][0]] = np.nan_to_num(np.ptp(bounds_of([x])), posinf=0)
+    return sizes
 
 
 def _spread(program: LinearProgram, gauges: Array) -> float:

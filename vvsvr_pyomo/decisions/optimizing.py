@@ -18,7 +18,7 @@ from ..modeling.program import bounds_of
 from ..native.search.branching import Found, Search
 from ..native.search.frames import framed
 from ..native.search.reduced import LinearProgram
-from .linearising import Linearised, linearised
+from .linearising import EARLIER_ANSWER, Linearised, linearised, row_round_off
 from .report import present_values
 
 # With more free inputs than this a proof is not to be expected, and without a time limit the
@@ -64,31 +64,30 @@ def optimize(
     tol = as_number(tol, "tol", strict=True)
     limit = as_time_limit(time_limit)
     with closing(Clock(limit, progress)) as clock, one_blas_thread():
-        given = linearised(model)
-        infeasible = Outcome(
-            "infeasible",
-            None,
-            given.unit * math.inf,
-            0.0,
-            "no point meets the constraints within the domain, which the training rows limit",
-        )
-        if (frame := framed(given.program, given.functions, given.shapes)) is None:
-            return infeasible
-        program, functions = frame
-        if (too_wide := program.n_inputs > PROVABLE_INPUTS) and limit is None:
-            clock.shorten(clock.elapsed + SECONDS_IF_UNPROVABLE)
-        found = Search(program, functions, tol, clock).run(gives_up=limit is None)
-        if found.bound == math.inf:
-            return infeasible
-        if len(found.point):
-            _load(given, program.recovery @ found.point + program.shift)
+        outcome = _searched(linearised(model), tol, clock, limit)
+    if outcome.status in ("time_limit", "inaccurate"):
+        warnings.warn(f"{outcome.status}: {outcome.message}", AccuracyWarning, stacklevel=3)
+    return outcome
+
+
+def _searched(given: Linearised, tol: float, clock: Clock, limit: float | None) -> Outcome:
+    message = "no point meets the constraints within the domain, which the training rows limit"
+    infeasible = Outcome("infeasible", None, given.unit * math.inf, 0.0, message)
+    if (frame := framed(given.program, given.functions, given.shapes)) is None:
+        return infeasible
+    program, functions = frame
+    if (too_wide := program.n_inputs > PROVABLE_INPUTS) and limit is None:
+        clock.shorten(clock.elapsed + SECONDS_IF_UNPROVABLE)
+    found = Search(program, functions, tol, clock).run(gives_up=limit is None)
+    if found.bound == math.inf:
+        return infeasible
+    if found.value < math.inf:
+        _load(given, program.recovery @ found.point + program.shift)
     outcome = _outcome(found, given, program, tol, too_wide)
-    if len(found.point) and (broken := _broken(given)):
+    if outcome.objective is not None and (broken := _broken(given)):
         advice = "Bound its variables more tightly, or bring its weights closer together."
         message = f"the loaded point breaks {broken[0]}. {advice}"
-        outcome = replace(outcome, status="inaccurate", message=message)
-    if outcome.status != "optimal":
-        warnings.warn(f"{outcome.status}: {outcome.message}", AccuracyWarning, stacklevel=3)
+        return replace(outcome, status="inaccurate", message=message)
     return outcome
 
 
@@ -99,7 +98,7 @@ def _outcome(
     unit, objective, distance = given.unit, None, found.value - found.bound
     bound = found.bound + program.constant - ROUND_OFF * program.offsets
     bound = bound if found.bound > -1e99 else -math.inf
-    if len(found.point):
+    if found.value < math.inf:
         objective = float(value(given.stated.objective))
         least = objective / unit
         bound, distance = min(bound, least), max(distance, least - bound - LAST_DIGITS * abs(least))
@@ -149,9 +148,11 @@ def _broken(given: Linearised) -> list[str]:
     point = present_values(stated.variables)
     reaches = np.abs(program.recovery[: len(point)])
     reaches[:, program.integers] *= BY_INTEGERS
-    sizes = reaches.max(axis=1, initial=0) * [x.is_continuous() for x in stated.variables]
+    sizes = np.maximum(reaches.max(axis=1, initial=0), given.sizes[: len(point)])
+    sizes *= [x.is_continuous() for x in stated.variables]
     levels = (stated.linear @ point + stated.constants)[1:]
     slack = (abs(stated.linear) @ (FEASIBLE * sizes + 1e-12 * np.abs(point)))[1:]
+    slack += FEASIBLE / EARLIER_ANSWER * row_round_off(stated, given.sizes)
     missed = np.maximum(stated.row_bounds[0] - levels, levels - stated.row_bounds[1]) > slack
     own = [x for block in given.blocks for x in block.component_data_objects(Var)]
     (low, high), values = bounds_of(own), present_values(own)

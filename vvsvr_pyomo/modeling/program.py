@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pyomo.environ as pyo
+from pyomo.core.expr import as_numeric, identify_variables
 from pyomo.core.expr.calculus.derivatives import differentiate
 from pyomo.core.expr.calculus.diff_with_pyomo import DifferentiationException
 from pyomo.repn import generate_standard_repn
@@ -139,6 +140,21 @@ class Program:
     def row_bounds(self) -> Array:
         """The lower and upper bounds, as two rows."""
         return bounds_of(self.rows)
+
+    @cached_property
+    def fixed_sizes(self) -> Array:
+        """Of each linear row's terms in fixed continuous variables: from zero, and from a bound."""
+        sizes = np.zeros((2, len(self.rows)))
+        for k, row in enumerate(self.rows if self.fixed else []):
+            if fixed := [x for x in identify_variables(row.body) if x.fixed and x.is_continuous()]:
+                constant = generate_standard_repn(row.body, compute_values=False).constant
+                slopes = _with_slopes(as_numeric(constant), fixed)[1]
+                values, bounds = np.array([x.value for x in fixed]), bounds_of(fixed)
+                distances = np.abs([values, values - np.clip(0, *bounds)])
+                # A zero may be another's round-off, so it counts with a little of its range.
+                distances[0] += 1e-3 * np.ptp(bounds, axis=0).clip(max=1)
+                sizes[:, k] = np.nansum(np.abs(slopes) * distances, axis=1)
+        return sizes
 
     @cached_property
     def variable_bounds(self) -> Array:

@@ -25,7 +25,7 @@ LEAST_GAIN = 0.01  # of the tolerance, that a local search must promise
 # The cost has weights of about 1, and the linear programs cannot resolve a much smaller variation.
 LEAST_VARIATION = 1e-3
 BY_PENALTIES = 1e-8  # nor one below this share of the penalties that the best point pays
-MOST_BY_CUT = 10  # times what the best point pays
+MOST_BY_CUT, SHARE_BY_CUT = 10, 1e-3  # or this share of what the best point pays
 CUTOFF = 0.95  # of the tolerance; the rest is for round-off on the way back to the model
 # In choosing a split, the weight of a constrained output beside that of the cut.
 CONSTRAINT_WEIGHT = 0.05
@@ -33,7 +33,7 @@ CONSTRAINT_WEIGHT = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Found:
-    """`point` is empty if none was found. `variation` is the cost's standard deviation."""
+    """`value` is infinite if no point was found. `variation` is the cost's standard deviation."""
 
     point: Array
     value: float
@@ -47,7 +47,7 @@ class Search:
         self, program: LinearProgram, functions: list[Function], tol: float, clock: Clock
     ) -> None:
         self._program, self._functions, self._tol, self._clock = program, functions, tol, clock
-        self._relaxation = Relaxation(program, functions)
+        self._relaxation = Relaxation(program, functions, clock)
         self._best = Incumbent(program, functions, self._relaxation)
         count, kept = program.n_branched, program.n_kept
         random = np.random.default_rng(0).random((count, SAMPLES))
@@ -76,8 +76,8 @@ class Search:
         own = float((self._program.cost[: len(self._samples)] @ self._samples).std())
         if self._own_cut is not None:
             return own
-        # At the edge of a penalty the cut is as steep as that, though none of it is paid.
-        most = MOST_BY_CUT * max(self._best.paid, 1)
+        # A penalty makes the cut as steep as itself, and would hide all the other costs.
+        most = max(MOST_BY_CUT, SHARE_BY_CUT * self._best.paid)
         return max(own, min(float((self._best.cut[:-1] @ self._samples).std()), most))
 
     @property
@@ -94,8 +94,20 @@ class Search:
 
     def run(self, gives_up: bool) -> Found:
         """If it `gives_up`, it ends when memory is full; otherwise it then goes depth first."""
+        pool, widest = self._branch(gives_up)
+        # The allowance follows the best point, so boxes may have been dropped under a wider one.
+        while not len(pool) and self._closed < self._cutoff and widest > self._allowance:
+            pool, widest = self._branch(gives_up)
+        best = self._best
+        bound, unit = float(min(pool.least_bound, self._closed, best.value)), self._gap_unit
+        if best.value < math.inf:
+            best.polish(max(bound + CUTOFF * self._allowance - best.value, 0))
+        return Found(best.point, best.value, min(bound, best.value), unit, not len(pool))
+
+    def _branch(self, gives_up: bool) -> tuple[Pool, float]:
+        """The boxes that are left, and the widest allowance that was in force."""
         program, count = self._program, self._program.n_branched
-        pool, rounds = Pool(2 * count + program.n_kept + 1), 0
+        pool, rounds, widest, self._closed = Pool(2 * count + program.n_kept + 1), 0, 0.0, math.inf
         root = np.append(program.bounds[:, :count], no_cut(program))
         pool.add(np.array([NO_BOUND]), root[:, None])
         while size := len(pool):
@@ -107,10 +119,10 @@ class Search:
             low, high, cuts = np.split(boxes, [count, 2 * count])
             pool.add(*self._children(bounds, low, high, cuts, rounds))
             self._closed = min(self._closed, pool.drop_above(self._cutoff))
+            widest = max(widest, self._allowance)
             gap = (self._best.value - pool.least_bound) / (self._variation or 1)
             self._clock.report(f"{size:,} open boxes, gap {gap:.1e}")
-        bound = float(min(pool.least_bound, self._closed, self._best.value))
-        return Found(self._best.point, self._best.value, bound, self._gap_unit, not len(pool))
+        return pool, widest
 
     def _children(
         self, bounds: Array, low: Array, high: Array, cuts: Array, rounds: int
@@ -161,7 +173,7 @@ class Search:
         self, boxes: Boxes, chosen: Any, bounds: Array, cuts: Array, points: Array
     ) -> Array:
         """Improve the bounds, cuts and points of the chosen boxes in place, and give the optima."""
-        optima = [np.zeros((len(self._program.cost), 0))]
+        optima: list[Array] = [np.zeros((len(self._program.cost), 0))]
         count, ends = self._program.n_inputs, np.array([boxes.low, boxes.high])
         levels = boxes.levels - (boxes.slopes * boxes.middle[:count]).sum(axis=1)
         for k in chosen.tolist():

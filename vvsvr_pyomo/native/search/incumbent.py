@@ -13,6 +13,7 @@ from .relaxation import Relaxation
 # The local search solves linear programs in a box about its point, which shrinks by this factor.
 SHRINKAGE, LEAST_STEP = 0.55, 3e-6
 FEASIBLE = 1e-7
+POLISHING_STEPS = 1e-5, 1e-7  # a tangent is off by about the square of each
 
 
 class Incumbent:
@@ -62,12 +63,16 @@ class Incumbent:
         return better
 
     def offer_relaxed(self, points: Array) -> bool:
-        """Optima of linear programs, which may be feasible with whole integers and true outputs."""
+        """Optima of linear programs."""
+        return self.offer(self._completed(points))
+
+    def _completed(self, points: Array) -> Array:
+        """With whole integers and true outputs."""
         program = self._program
         points, integers = points.clip(*program.bounds[..., None]), program.integers
         points[integers] = points[integers].round()
         points[program.n_branched : program.n_kept] = self.tangents(points[: program.n_inputs])[0]
-        return self.offer(points)
+        return points
 
     def search(
         self, start: Array, step: Array, least_gain: float, integers: Array | None = None
@@ -82,13 +87,12 @@ class Incumbent:
         if integers is not None:
             box[:, count:] = integers
         ends, inputs, point = box[:, :count].copy(), start, None
-        leads = False  # whether this search has found the best point
         last = LEAST_STEP * np.minimum(np.ptp(ends, axis=0), 1)
         for solved in itertools.count():
             values, slopes = (part[..., 0] for part in self.tangents(inputs[:, None]))
             if point is not None:
                 point[program.n_branched : program.n_kept] = values
-                leads = self.offer(point[:, None]) or leads
+                self.offer(point[:, None])
                 if solved > 1 and (step <= last).all():  # the first point has rounded integers
                     break
             box[:, :count] = np.clip([inputs - step, inputs + step], *ends)
@@ -98,7 +102,8 @@ class Incumbent:
             if found is None:
                 return solved != 1 or not program.n_integers
             if point is not None:
-                self.cut = found.cut if leads else self.cut
+                if program.cost @ point <= self.value + least_gain:
+                    self.cut = found.cut
                 hope = found.value - 2 * abs(program.cost @ point - found.value)
                 if hope > self.value - least_gain:
                     break
@@ -106,3 +111,27 @@ class Incumbent:
             box[:, count:] = point[program.integers] = point[program.integers].round()
             inputs = point[:count]
         return True
+
+    def polish(self, most_loss: float) -> None:
+        """Meet the rows to round-off, and without their leeway if that is possible."""
+        program = self._program
+        self._step_onto_rows(self._relaxation, most_loss / 2)
+        if program.leeway.any():
+            exact = Relaxation(program.loosened(-program.leeway), self._functions)
+            self._step_onto_rows(exact, most_loss / 2)
+
+    def _step_onto_rows(self, relaxation: Relaxation, most_loss: float) -> None:
+        program, point, count = self._program, self.point.copy(), self._program.n_inputs
+        box = np.tile(point[: program.n_branched], (2, 1))
+        for step in POLISHING_STEPS:
+            inputs = point[:count]
+            values, slopes = (part[..., 0] for part in self.tangents(inputs[:, None]))
+            box[:, :count] = np.clip([inputs - step, inputs + step], *program.bounds[:, :count])
+            if (
+                found := relaxation.solve(box, slopes, values - slopes @ inputs, 0 * values)
+            ) is None:
+                return
+            point = self._completed(found.point[:, None])[:, 0]
+        value = float(program.cost @ point)
+        if value <= self.value + most_loss and self.is_feasible(point[:, None]):
+            self.value, self.point = value, point

@@ -27,7 +27,8 @@ class LinearProgram:
 
     The first `n_inputs` variables are the functions' inputs, the next are integers, and then come
     the outputs. The model's own variables are `recovery @ z + shift`. `offsets` is the size of the
-    terms that substitutions have put into `constant`, where they may have cancelled.
+    terms that substitutions have put into `constant`, where they may have cancelled. `leeway` is
+    the round-off by which each row may be missed.
     """
 
     cost: Array
@@ -40,6 +41,7 @@ class LinearProgram:
     n_outputs: int
     recovery: Array
     shift: Array
+    leeway: Array
     offsets: float = 0.0
 
     @property
@@ -73,15 +75,18 @@ class LinearProgram:
         constant, offsets = self.constant / unit, self.offsets / abs(unit)
         return replace(self, cost=self.cost / unit, constant=constant, offsets=offsets)
 
+    def loosened(self, amounts: Array) -> "LinearProgram":
+        return replace(self, row_bounds=self.row_bounds + np.outer([-1, 1], amounts))
+
     def with_rows(self, rows: Array, row_bounds: Array) -> "LinearProgram":
         return replace(
             self,
             rows=np.vstack([self.rows, rows]),
             row_bounds=np.hstack([self.row_bounds, row_bounds]),
+            leeway=np.pad(self.leeway, (0, len(rows))),
         )
 
     def with_bounds_as_rows(self, columns: Indices) -> "LinearProgram":
-        columns = columns[np.isfinite(self.bounds[:, columns]).any(axis=0)]
         return self.with_rows(np.eye(len(self.cost))[columns], self.bounds[:, columns])
 
 
@@ -98,12 +103,14 @@ def eliminated(program: LinearProgram) -> LinearProgram:
 
     A bounded one stays while it shares its equation with another, as a shortfall does with a
     surplus. Its penalty would otherwise pass to the outputs, and set the scale of the gap.
+    A row gets the leeway of all that went into it, unless it bounds one input and may fix it.
     """
     size = len(program.cost)
     equal = np.flatnonzero(program.row_bounds[0] == program.row_bounds[1])
     equal = equal[np.argsort(np.count_nonzero(program.rows[equal], axis=1), kind="stable")]
     system = np.column_stack([program.rows[equal], -program.row_bounds[0, equal]])
     terms = np.abs(system)  # the largest that has gone into each entry
+    lost = program.leeway[equal]
     pivots: dict[int, int] = {}
     is_free = np.isinf(program.bounds[:, program.n_kept :]).all(axis=0)
     weights = np.abs(program.rows[:, program.n_kept :]).max(axis=0, initial=0)
@@ -114,11 +121,13 @@ def eliminated(program: LinearProgram) -> LinearProgram:
         if sizes.any():
             column = program.n_kept + int(sizes.argmax())
             terms[k] /= abs(equation[column])
+            lost[k] /= abs(equation[column])
             equation /= equation[column]
             others = np.flatnonzero(system[:, column])
             others = others[others != k]
             factors = system[others, column]
             terms[others] = np.maximum(terms[others], np.outer(np.abs(factors), terms[k]))
+            lost[others] += np.abs(factors) * lost[k]
             system[others] = _cleaned(system[others] - np.outer(factors, equation), terms[others])
             pivots[column] = k
     gone, used = np.array(list(pivots), np.intp), list(pivots.values())
@@ -128,8 +137,15 @@ def eliminated(program: LinearProgram) -> LinearProgram:
     rows, ends = program.rows.copy(), program.row_bounds.copy()
     rows[equal], ends[:, equal] = system[:, :size], -system[:, size]
     stay = np.setdiff1d(np.arange(len(rows)), equal[used])
-    program = replace(program, rows=rows[stay], row_bounds=ends[:, stay])
-    return program.with_bounds_as_rows(gone).substituted(offset, matrix, program.bounds[:, left])
+    leeway = program.leeway.copy()
+    leeway[equal] = lost
+    program = replace(program, rows=rows[stay], row_bounds=ends[:, stay], leeway=leeway[stay])
+    program = program.with_bounds_as_rows(gone[np.isfinite(program.bounds[:, gone]).any(axis=0)])
+    leeway = program.leeway + np.abs(program.rows[:, gone]) @ lost[used]
+    program = program.substituted(offset, matrix, program.bounds[:, left])
+    on_input = program.rows[:, : program.n_inputs].any(axis=1)
+    leeway[on_input & (np.count_nonzero(program.rows, axis=1) == 1)] = 0
+    return replace(program, leeway=leeway)
 
 
 def _until_settled(count: int, pivots: dict[int, int]) -> Iterator[int]:
@@ -150,10 +166,12 @@ def tidied(program: LinearProgram) -> LinearProgram:
     lengths = np.where(lengths > 0, lengths, 1)
     rows, ends = program.rows / lengths[:, None], program.row_bounds / lengths + empty
     single, bounds = np.count_nonzero(rows, axis=1) == 1, program.bounds.copy()
-    columns, signs = np.abs(rows[single]).argmax(axis=1), rows[single].sum(axis=1)
+    columns, signs = rows[single].nonzero()[1], rows[single].sum(axis=1)
     own = np.where(signs > 0, ends[:, single], -ends[::-1, single])
     np.maximum.at(bounds[0], columns, own[0])
     np.minimum.at(bounds[1], columns, own[1])
     bounds[:, integers] = np.ceil(bounds[0, integers] - 1e-7), np.floor(bounds[1, integers] + 1e-7)
-    kept = ~single & np.isfinite(ends).any(axis=0)
-    return replace(program, rows=rows[kept], row_bounds=ends[:, kept], bounds=bounds)
+    leeway = program.leeway / lengths * rows.any(axis=1)
+    kept = (~single | (leeway > 0)) & np.isfinite(ends).any(axis=0)
+    program = replace(program, bounds=bounds, leeway=leeway[kept])
+    return replace(program, rows=rows[kept], row_bounds=ends[:, kept])

@@ -8,12 +8,14 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ..._util.arrays import Array
+from ..._util.clock import Clock
 from ...errors import SolverError
 from .reduced import Function, LinearProgram
 
 TOLERANCE = 1e-9
 NO_BOUND = -1e100  # finite, so that it can be multiplied by zero
 DUAL_SIMPLEX, PRIMAL_SIMPLEX = 1, 4
+MOST_NODES, LEAST_SECONDS = 1000, 0.1  # for choosing integers, where any good choice serves
 Status = highspy.HighsModelStatus
 
 
@@ -31,8 +33,10 @@ def no_cut(program: LinearProgram) -> Array:
 
 
 class Relaxation:
-    def __init__(self, program: LinearProgram, functions: list[Function]) -> None:
-        self._program, self._highs = program, highspy.Highs()
+    def __init__(
+        self, program: LinearProgram, functions: list[Function], clock: Clock | None = None
+    ) -> None:
+        self._program, self._highs, self._clock = program, highspy.Highs(), clock or Clock()
         highs, size = self._highs, len(program.cost)
         highs.silent()
         for name in ("primal_feasibility_tolerance", "dual_feasibility_tolerance"):
@@ -77,13 +81,18 @@ class Relaxation:
         for j, (level, error) in enumerate(zip(levels.tolist(), errors.tolist())):
             highs.changeRowBounds(j, level - error, level + error)
         integers = self._columns[program.n_inputs : program.n_branched if whole else 0]
-        highs = self._with_integers(integers) if len(integers) else highs
-        status, solution = _run(highs), highs.getSolution()
+        if len(integers):
+            (highs := self._with_integers(integers)).run()
+        status, solution = (
+            highs.getModelStatus() if len(integers) else _run(highs),
+            highs.getSolution(),
+        )
         if status == Status.kInfeasible:
             return None
         if status == Status.kUnbounded:
             raise SolverError("the objective is unbounded; bound the variables that are in it")
-        if status != Status.kOptimal:  # nothing is learnt, and the box's halves will be tried
+        if status != Status.kOptimal and not (len(integers) and solution.value_valid):
+            # Nothing is learnt, and the box's halves will be tried.
             middle = np.append(box.mean(axis=0), np.zeros(len(program.cost) - box.shape[1]))
             return Relaxed(middle, NO_BOUND, no_cut(program))
         point, cut = np.array(solution.col_value), np.zeros(program.n_kept + 1)
@@ -99,6 +108,8 @@ class Relaxation:
         """A copy on HiGHS's own settings, since its integer search can crash on the others."""
         highs = highspy.Highs()
         highs.silent()
+        highs.setOptionValue("mip_max_nodes", MOST_NODES)
+        highs.setOptionValue("time_limit", max(self._clock.remaining, LEAST_SECONDS))
         highs.passModel(self._highs.getLp())
         highs.changeColsIntegrality(len(columns), columns, np.ones(len(columns), np.uint8))
         return highs
