@@ -294,3 +294,17 @@ def test_a_summary_names_the_solvers_that_could_not_run(run):
 
 def test_a_comparison_succeeds_if_some_solver_ran(run):
     assert "unavailable" in run("compare", "--solvers=hihgs,vvsvr", "--formulations=primal")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "optimize m.json --minimize a --minimize b",
+        "fit clean.csv --targets Y1 --ignore Y2 --ignore x2",
+        "fit clean.csv --targets Y1 --targets Y2",
+    ],
+)
+def test_a_list_that_is_given_twice_does_not_lose_entries(line, run, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        run(*line.split())
+    assert "only once" in capsys.readouterr().err

@@ -69,7 +69,7 @@ def test_an_export_keeps_the_files_beside_it(beside, run):
 
 def test_a_default_name_keeps_a_model_of_other_targets(run):
     run("fit", "clean.csv", *FIXED)
-    other = ["fit", "clean.csv", *FIXED, "--targets", "Y1"]
+    other = ["fit", "clean.csv", *FIXED[2:], "--targets", "Y1"]
     assert "--force" in run(*other, code=2)
     run(*other, "--out", "clean.model.json")
 

@@ -1,6 +1,6 @@
 """The command line's grammar."""
 
-from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from argparse import Action, ArgumentError, ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from typing import Any
 
 from ..version import __version__
@@ -13,6 +13,15 @@ EXAMPLES = """examples:
   vvsvr read dual.lp dual.sol --out model.json"""
 
 
+class _Once(Action):
+    """For a list, of which argparse would keep the last and drop the others without a word."""
+
+    def __call__(self, parser: Any, namespace: Namespace, value: Any, flag: Any = None) -> None:
+        if getattr(namespace, self.dest) not in (self.default, value):
+            raise ArgumentError(self, "may be given only once; separate its entries by commas")
+        setattr(namespace, self.dest, value)
+
+
 def _add(group: Any, usage: str, summary: str, **keywords: Any) -> None:
     """`usage` is as the help shows it: "data", "--json", "--out FILE" or "--kernel a|b"."""
     flags, _, value = usage.partition(" ")
@@ -20,6 +29,8 @@ def _add(group: Any, usage: str, summary: str, **keywords: Any) -> None:
         keywords["choices"] = value.split("|")
     elif flags.startswith("-"):
         keywords |= {"metavar": value} if value else {"action": "store_true"}
+    if value in ("A,B", "SUM"):
+        keywords.setdefault("action", _Once)
     group.add_argument(*flags.split("/"), help=summary, **keywords)
 
 
