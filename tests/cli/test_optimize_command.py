@@ -72,3 +72,19 @@ def test_a_name_with_a_comma_in_a_sum(tmp_path, capsys):
     capsys.readouterr()
     assert main(["optimize", model, "--json", "--maximize", "gain, -2*cost, EUR"]) == 0
     assert json.loads(capsys.readouterr().out)["design"]["x"] == pytest.approx(1, abs=0.02)
+
+
+def test_an_equals_sign_in_a_level_and_in_a_name(tmp_path, capsys):
+    X = pd.DataFrame({"x (p=1)": np.tile(np.arange(10.0), 2)})
+    X["size"] = pd.Categorical(np.repeat(["<=5", ">5"], 10))
+    y = pd.Series(X["x (p=1)"] + 3 * (X["size"] == ">5"), name="y")
+    vv.fit(vv.VVSVRProblem(X, y, standardize=True)).predictor.save(model := tmp_path / "m.json")
+    options = ["--maximize", "y", "--fix", "size=<=5", "--values", "x (p=1)=2,4"]
+    assert main(["optimize", str(model), "--json", *options]) == 0
+    assert json.loads(capsys.readouterr().out)["design"] == {"x (p=1)": 4, "size": "<=5"}
+
+
+def test_a_limit_may_be_an_equation(saved, capsys):
+    capsys.readouterr()
+    assert main(["optimize", saved, "--json", "--minimize", "heat", "--limit", "yield=0.5"]) == 0
+    assert json.loads(capsys.readouterr().out)["predicted"]["yield"] == pytest.approx(0.5)

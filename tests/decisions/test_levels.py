@@ -143,3 +143,11 @@ def test_a_list_of_inputs_takes_a_level(predictor):
     model.svr = vv.embed(predictor, [5.0, 2])
     expected = predictor.predict(pd.DataFrame({"dose": [5.0], "tool": [2]}))
     assert [y.value for y in model.svr.outputs.values()] == pytest.approx(expected[0])
+
+
+@pytest.mark.parametrize("keys", [[1, 2, 3, 4], [5, 6], [5, 6, 7, 8]])
+def test_a_binary_for_a_level_that_was_not_fitted_is_refused(predictor, keys):
+    model = pyo.ConcreteModel()
+    model.tool = pyo.Var(keys, domain=pyo.Binary)
+    with pytest.raises(vv.InputError, match="one for each level"):
+        vv.embed(predictor, {"dose": 4, "tool": model.tool})

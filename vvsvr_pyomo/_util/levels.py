@@ -78,3 +78,8 @@ def source_columns(names: tuple[str, ...], levels: Levels) -> list[str]:
     """For each input, the user's column that it comes from."""
     owners = {level_name(column, one): column for column, own in levels.items() for one in own}
     return [owners.get(name, name) for name in names]
+
+
+def user_columns(names: tuple[str, ...] | None, levels: Levels) -> list[str]:
+    """The columns as the user gave them, with one for each input of levels."""
+    return list(dict.fromkeys(source_columns(names or (), levels)))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._util.clock import Clock
-from .._util.levels import source_columns
+from .._util.levels import user_columns
 from ..errors import InputError
 from ..kernels.names import kernel_content
 from ..problems import Problem
@@ -77,8 +77,7 @@ def described(problem: Problem) -> dict[str, Any]:
     return {
         "problem": type(problem).__name__,
         "rows": problem.n_samples,
-        "inputs": list(dict.fromkeys(source_columns(problem.input_names or (), problem.levels)))
-        or None,
+        "inputs": user_columns(problem.input_names, problem.levels) or None,
         "levels": problem.levels or None,
         "targets": list(problem.output_names or ()) or None,
         "standardize": problem.standardize,

@@ -9,7 +9,7 @@ from typing import Any
 
 import pyomo.environ as pyo
 
-from .._util.levels import level_columns, source_columns
+from .._util.levels import level_columns, source_columns, user_columns
 from ..decisions import optimizing
 from ..decisions.block import embed
 from ..errors import InputError
@@ -53,7 +53,7 @@ def _input_names(predictor: Predictor) -> tuple[str, ...]:
 
 def _ranges(predictor: Predictor, texts: list[str] | None) -> dict[str | int, Ends]:
     names, ranges = _input_names(predictor), dict[str | int, Ends]()
-    numeric = [x for x in source_columns(names, predictor.levels) if x not in predictor.levels]
+    numeric = [x for x in user_columns(names, predictor.levels) if x not in predictor.levels]
     for word, ends in (named_range(text, "--region") for text in texts or ()):
         name = _one_of(word, numeric, "--region")
         if (key := name if predictor.input_names else names.index(name)) in ranges:
@@ -113,10 +113,7 @@ class Design:
         )
 
     def restrict(self, text: str) -> None:
-        name, equals, listed = text.rpartition("=")
-        if not equals:
-            raise InputError(f"--values must be like 'a=1,2,5', not {text!r}")
-        name = _one_of(name, [*self.inputs, *self.levels], "--values")
+        name, listed = _split_after_name(text, [*self.inputs, *self.levels])
         if name in self._restricted:
             raise InputError(f"--values names {name!r} twice; list all its values in one option")
         self._restricted.add(name)
@@ -145,6 +142,16 @@ class Design:
             "far_from_data": near.far_from_data,
             "beyond_training": list(map(str, near.outside_range)) or None,
         }
+
+
+def _split_after_name(text: str, names: list[str]) -> tuple[str, str]:
+    """The column and its values. Either may hold an equals sign, as the level '<=5' does."""
+    splits = [(text[:k], text[k + 1 :]) for k, sign in enumerate(text) if sign == "="]
+    if not splits:
+        raise InputError(f"--values must be like 'a=1,2,5', not {text!r}")
+    known = {name.casefold() for name in names}
+    word, listed = max(splits[::-1], key=lambda split: split[0].strip().casefold() in known)
+    return _one_of(word, names, "--values"), listed
 
 
 def _one_of(word: str, names: Iterable[str], where: str) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from .._util.arrays import Array, as_columns
 from .._util.atomic import replacing
 from .._util.cell_text import as_text
-from .._util.levels import source_columns
+from .._util.levels import user_columns
 from ..errors import InputError
 from ..predictor.function import Predictor
 from .cells import WORKBOOKS
@@ -22,7 +22,7 @@ from .tables import read_table
 
 def predict(arguments: Namespace) -> int:
     predictor = Predictor.load(arguments.model)
-    inputs = list(dict.fromkeys(source_columns(predictor.input_names or (), predictor.levels)))
+    inputs = user_columns(predictor.input_names, predictor.levels)
     table = read_table(
         arguments.data, inputs, arguments.sheet, arguments.decimal, arguments.encoding
     )

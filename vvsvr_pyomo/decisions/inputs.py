@@ -11,7 +11,7 @@ from pyomo.environ import units
 
 from .._util.arrays import LARGEST_VALUE, as_number
 from .._util.labels import label_order
-from .._util.levels import indicators, level_name, level_text, source_columns
+from .._util.levels import indicators, level_name, level_text, user_columns
 from ..errors import InputError
 from ..modeling.expressions import Expr
 from ..predictor.function import Predictor
@@ -30,7 +30,7 @@ def ordered_inputs(predictor: Predictor, inputs: Any) -> list[Expr]:
         raise InputError(
             f"inputs has the keys {list(inputs)}, which the predictor lacks; pass a list"
         )
-    columns = list(dict.fromkeys(source_columns(predictor.input_names or (), predictor.levels)))
+    columns = user_columns(predictor.input_names, predictor.levels)
     if isinstance(inputs, list | tuple) and len(inputs) == len(columns) < width and columns:
         inputs = dict(zip(columns, inputs))  # one entry for each input of levels
     if predictor.levels and hasattr(inputs, "keys"):
@@ -64,6 +64,11 @@ def _by_level(column: str, given: Any, levels: tuple[str, ...]) -> dict[str, Any
     keys = list(given.keys())
     labels = [level_text(key) if isinstance(key, float) else key for key in keys]
     order = label_order(labels, len(levels), levels, f"inputs[{column!r}]")
+    if len(keys) != len(levels):
+        raise InputError(
+            f"inputs[{column!r}] has the keys {keys[:30]}, and needs one for each level that was "
+            f"fitted and no other: {list(levels)}"
+        )
     return {level_name(column, one): given[keys[k]] for one, k in zip(levels, order)}
 
 
