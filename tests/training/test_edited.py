@@ -185,3 +185,11 @@ def test_a_violated_constraint_is_never_optimal():
     model.later = pyo.Constraint(expr=model.b[0] >= 5)
     with pytest.warns(vv.AccuracyWarning, match="later is violated"):
         assert vv.extract(model).status == "inaccurate"
+
+
+@pytest.mark.parametrize("call", [vv.solve, vv.extract])
+def test_a_built_model_inside_another_is_refused_as_such(call):
+    plant = pyo.ConcreteModel()
+    plant.fit = vv.build(datasets.example_1(p=1), "primal")
+    with pytest.raises(vv.UnsupportedModelError, match="made a block"):
+        call(plant.fit)

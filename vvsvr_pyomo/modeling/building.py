@@ -118,6 +118,11 @@ def recipe_of(model: ConcreteModel) -> Recipe:
         hint = "; for a model of your own, call vv.optimize or a Pyomo solver"
         hint = "; for a problem, call vv.fit or vv.build" if isinstance(model, Problem) else hint
         raise InputError(f"model must be one that vv.build made{hint}")
+    if (parent := model.parent_block()) is not None:
+        raise UnsupportedModelError(
+            f"model has been made a block of {parent.name!r}, whose rows its checks would not see. "
+            "Keep what vv.build made at the top, and add your own components or blocks to it"
+        )
     if hasattr(model, "component_scaling_factor_map"):
         raise UnsupportedModelError(
             "model was made by core.scale_model, so its variables no longer mean what they did. "
