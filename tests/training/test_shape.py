@@ -319,3 +319,20 @@ def test_more_refusals():
             make()
     with pytest.raises(vv.InputError, match="name or position"):
         vv.Increasing(["a", "b"])
+
+
+def noisy_waves(seed):
+    random = np.random.default_rng(seed)
+    rows, inputs, outputs = (int(random.integers(*ends)) for ends in ((20, 120), (1, 3), (1, 3)))
+    X = random.uniform(0, 1, (rows, inputs))
+    Y = np.sin(X @ random.normal(size=(inputs, outputs)) * 4)
+    Y += random.choice([0, 0.02, 0.2]) * random.normal(size=Y.shape)
+    bounds = vv.Bounded(*np.quantile(Y, [random.uniform(0, 0.3), random.uniform(0.7, 1)]))
+    C, epsilon = 10 ** random.uniform(1, 5), random.choice([0, 0.01, 0.1])
+    kernel, p = vv.RBF(10 ** random.uniform(0, 2)), random.choice([1, 2, math.inf])
+    return vv.VVSVRProblem(X, Y, C=C, epsilon=epsilon, kernel=kernel, p=p, constraints=[bounds])
+
+
+@pytest.mark.parametrize("seed", [93, 300, 314])
+def test_a_rough_round_that_misses_its_cuts_is_not_the_last(seed):
+    assert_proven(vv.fit(noisy_waves(seed)))

@@ -68,12 +68,13 @@ def solve_with_shape(
     while True:
         point = solved.point.candidate
         function = problem.predictor(point.coef, point.bias)
-        is_last = cutter.is_spent or clock.expired or solved.gap > USELESS_GAP + rough_gap
+        is_useless = solved.gap > USELESS_GAP + rough_gap
+        is_last = cutter.is_spent or clock.expired or (is_useless and not rough_gap)
         active = problem.whole_form.limits.own(point.coef) > 0
         findings = _findings(
             inspector, function, cutter.cuts[active], cutter.margins, is_last, not rough_gap
         )
-        new = cutter.new_cuts(findings)
+        new = cutter.new_cuts([] if is_useless else findings)  # with none, the next round is exact
         if earlier and len(new) and len(rounds) == 1:
             new += _cuts_like(earlier, problem, function)
         clock.report(f"{len(cutter.cuts):,} cuts hold the shape, {len(new):,} more to add")
