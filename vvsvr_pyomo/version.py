@@ -1,4 +1,4 @@
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 
 BUILT_IN = "vvsvr"  # the name of the built-in solver
 

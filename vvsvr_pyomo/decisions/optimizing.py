@@ -55,7 +55,8 @@ def optimize(
     """Find the global optimum of a model with blocks from `embed`, prove it, and load it.
 
     The status is "optimal" once the gap is at most `tol`, "infeasible", "time_limit", or
-    "inaccurate" if the point fails the check against the model itself.
+    "inaccurate" if the point fails the check against the model itself or round-off keeps the
+    gap open.
     """
     if not hasattr(model, "block_data_objects"):
         raise InputError(
