@@ -26,7 +26,7 @@ def m():
 def assert_least(model, goal, values):
     model.goal = pyo.Objective(expr=goal)
     outcome = vv.optimize(model, time_limit=20)
-    assert outcome.status == "optimal" and outcome.bound <= values.min() + 1e-6
+    assert outcome.status == "optimal" and -1e-3 <= outcome.bound - values.min() <= 1e-6
     assert outcome.objective == pytest.approx(values.min(), abs=3e-4)
 
 
@@ -236,3 +236,20 @@ def test_the_time_limit_holds_where_the_integers_are_hard(m):
     m.goal = pyo.Objective(expr=m.svr.outputs[0] + m.take[0])
     with pytest.warns(vv.AccuracyWarning):
         assert vv.optimize(m, time_limit=0.3).status == "time_limit"  # HiGHS would take days
+
+
+@pytest.mark.parametrize("penalty", [1e3, 1e6])
+@pytest.mark.parametrize("named", [False, True])
+def test_a_penalty_on_a_variable_that_an_equation_defines(m, penalty, named):
+    m.w = pyo.Var(bounds=(0, 1))
+    m.other = vv.embed(PREDICTOR, [m.w], domain="box")
+    m.rows.add(m.p[0] == 3 - m.svr.outputs[0] - m.other.outputs[0])
+    goal = penalty * m.p[0] + m.svr.outputs[1] + m.w
+    if named:
+        m.cost = pyo.Var()
+        m.rows.add(m.cost == goal)
+    # Where nothing is short, the second input follows from the first, on each monotone stretch.
+    stretches = np.split(np.arange(len(U)), 1 + np.flatnonzero(np.diff(np.sign(np.diff(U)))))
+    orders = [own[U[own].argsort()] for own in stretches]
+    values = [V + np.interp(3 - U, U[own], GRID[own], np.inf, np.inf) for own in orders]
+    assert_least(m, m.cost if named else goal, np.array(values))

@@ -1,5 +1,6 @@
 """A user's model as a linear program, beside the functions of its blocks."""
 
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 from pyomo.environ import Block, Constraint
 from pyomo.repn import generate_standard_repn
 
-from .._util.arrays import Array
+from .._util.arrays import Array, Indices
 from ..errors import TooLargeError, UnsupportedModelError
 from ..modeling.program import Program, bounds_of
 from ..modeling.snapshot import same_expression
@@ -47,85 +48,47 @@ def exact_blocks(model: Block) -> list[Block]:
     return [block for block, own in rows if own and all(row.active for row in own)]
 
 
-def linearised(model: Block) -> Linearised:
+def linearised(model: Block, penalties: Sequence[int] = ()) -> Linearised:
+    """`penalties` are the places, in `variables`, of those that are not to be eliminated."""
     blocks = exact_blocks(model)
-    if len(blocks) > MAX_FUNCTIONS:
-        raise TooLargeError(
-            f"optimize takes {MAX_FUNCTIONS} exact blocks, not {len(blocks)}. {PIECEWISE}"
-        )
-    for block in blocks:
-        _check_unchanged(block)
-    given = Program.of(
-        model, skipped={id(part) for b in blocks for part in (b.kernel_value, b.expansion)}
-    )
-    _check_linear(given, blocks)
+    given = _linear_part(model, blocks)
     places = {id(x): (k, x) for k, x in enumerate(given.variables)}
-    in_rows = set(places)
     used = [
-        [j for j, y in enumerate(b.outputs.values()) if _matters(b, j, y, in_rows)] for b in blocks
+        [j for j, y in enumerate(b.outputs.values()) if _matters(b, j, y, places)] for b in blocks
     ]
-    ties = [x for block in blocks for x in block.x.values()]
-    n_inputs, ties = (
-        len(ties),
-        ties + [[*b.outputs.values()][j] for b, own in zip(blocks, used) for j in own],
-    )
-    forms = [generate_standard_repn(tie, quadratic=False) for tie in ties]
-    if any(not form.is_linear() and not form.is_constant() for form in forms):
-        raise UnsupportedModelError("optimize needs a block's inputs to be linear in the variables")
-    for x in (x for form in forms for x in form.linear_vars):
+    inputs = [x for block in blocks for x in block.x.values()]
+    outputs = [[*b.outputs.values()][j] for b, own in zip(blocks, used) for j in own]
+    ties = [_affine_form(x) for x in inputs + outputs]
+    for x in (x for tie in ties for x in tie.linear_vars):
         places.setdefault(id(x), (len(places), x))
     variables = [x for _, x in places.values()]
-    for x in variables:
-        if not (x.is_continuous() or x.is_integer()):
-            raise UnsupportedModelError(
-                f"the domain of {x.name} has gaps; choose among its values with binaries"
-            )
-    integer = np.array([not x.is_continuous() for x in variables], dtype=bool)
-    for count, most, what in (
-        (n_inputs, MAX_INPUTS, "inputs"),
-        (integer.sum(), MAX_INTEGERS, "integers"),
-        (len(variables), MAX_VARIABLES, "variables"),
-    ):
-        if count > most:
-            raise TooLargeError(
-                f"optimize takes {most:,} {what}, and the model has {count:,}. {PIECEWISE}"
-            )
-
-    # The program's own variables, inputs and outputs, each equal an affine form of the model's.
-    n_integers, size = int(integer.sum()), len(ties) + len(variables)
-    own = np.append(np.arange(n_inputs), n_integers + np.arange(n_inputs, len(ties)))
-    columns = (
-        np.where(
-            integer, n_inputs + np.cumsum(integer), len(ties) + n_integers + np.cumsum(~integer)
-        )
-        - 1
-    )
-    recovery, bounds = np.eye(size)[columns], np.tile([[-np.inf], [np.inf]], size)
-    bounds[:, columns] = bounds_of(variables)
-    functions, shapes, (origins, stretches) = _functions(blocks, used, n_inputs + n_integers)
-    links = -np.eye(size)[own] / stretches[:, None]
-    for link, form in zip(links, forms):
-        link[columns[[places[id(x)][0] for x in form.linear_vars]]] = form.linear_coefs
-    levels = origins - [form.constant for form in forms]
-    stated = bounds.copy()
+    columns, counts = _columns(variables, len(inputs), len(outputs))
+    size = len(ties) + len(variables)
+    recovery, stated = np.eye(size)[columns], np.tile([[-np.inf], [np.inf]], size)
+    stated[:, columns] = bounds_of(variables)
+    bounds = stated.copy()
     _drop_own_bounds(blocks, used, places, columns, bounds)
-    linear = given.linear.toarray() @ recovery[: len(given.variables)]
-    rows, row_bounds = (
-        np.vstack([linear[1:], links]),
-        np.hstack([given.row_bounds - given.constants[1:], [levels, levels]]),
-    )
+
+    # The program's own inputs and outputs each equal an affine form of the model's variables.
+    functions, shapes, (origins, stretches) = _functions(blocks, used, sum(counts[:2]))
+    own = np.append(np.arange(len(inputs)), np.arange(sum(counts[:2]), sum(counts)))
+    links = -np.eye(size)[own] / stretches[:, None]
+    for link, tie in zip(links, ties):
+        link[columns[[places[id(x)][0] for x in tie.linear_vars]]] = tie.linear_coefs
+    levels = origins - [tie.constant for tie in ties]
+
     sizes = _output_sizes(embedded_blocks(model), places)
     gauges = np.diag(1 / np.where(sizes, sizes, 1))[sizes > _output_sizes(blocks, places)]
     sizes += _input_sizes(embedded_blocks(model), places)
     fixed, leeway = np.pad(
         [given.fixed_sizes[0], row_round_off(given, sizes)], [(0, 0), (0, len(links))]
     )
-    counts = n_inputs, n_integers, len(ties) - n_inputs
+    linear = given.linear.toarray() @ recovery[: len(given.variables)]
     program = LinearProgram(
         linear[0],
         float(given.constants[0]),
-        rows,
-        row_bounds,
+        np.vstack([linear[1:], links]),
+        np.hstack([given.row_bounds - given.constants[1:], [levels, levels]]),
         bounds,
         *counts,
         recovery,
@@ -133,12 +96,53 @@ def linearised(model: Block) -> Linearised:
         leeway,
     )
     program = without_big_m(without_round_off(program, stated, fixed), stated)
-    program = in_natural_units(eliminated(program), gauges)
+    program = in_natural_units(eliminated(program, columns[list(penalties)]), gauges)
     program = tidied(program.loosened(program.leeway))
     spread = _spread(program, gauges)
     unit = given.sense * _cost_unit(program, spread)
     program = program.in_cost_unit(unit)
     return Linearised(program, functions, shapes, variables, blocks, unit, spread, sizes, given)
+
+
+def _linear_part(model: Block, blocks: list[Block]) -> Program:
+    _check_count(len(blocks), MAX_FUNCTIONS, "exact blocks")
+    for block in blocks:
+        _check_unchanged(block)
+    skipped = {id(part) for block in blocks for part in (block.kernel_value, block.expansion)}
+    _check_linear(given := Program.of(model, skipped=skipped), blocks)
+    return given
+
+
+def _affine_form(expression: Any) -> Any:
+    form = generate_standard_repn(expression, quadratic=False)
+    if not form.is_linear() and not form.is_constant():
+        raise UnsupportedModelError("optimize needs a block's inputs to be linear in the variables")
+    return form
+
+
+def _columns(
+    variables: list[Any], n_inputs: int, n_outputs: int
+) -> tuple[Indices, tuple[int, int, int]]:
+    """Each variable's column in the program, and the counts of inputs, integers and outputs."""
+    for x in variables:
+        if not (x.is_continuous() or x.is_integer()):
+            raise UnsupportedModelError(
+                f"the domain of {x.name} has gaps; choose among its values with binaries"
+            )
+    integer = np.array([not x.is_continuous() for x in variables], dtype=bool)
+    counts = n_inputs, int(integer.sum()), n_outputs
+    _check_count(n_inputs, MAX_INPUTS, "inputs")
+    _check_count(counts[1], MAX_INTEGERS, "integers")
+    _check_count(len(variables), MAX_VARIABLES, "variables")
+    ends = np.where(integer, n_inputs + np.cumsum(integer), sum(counts) + np.cumsum(~integer))
+    return ends - 1, counts
+
+
+def _check_count(count: int, most: int, what: str) -> None:
+    if count > most:
+        raise TooLargeError(
+            f"optimize takes {most:,} {what}, and the model has {count:,}. {PIECEWISE}"
+        )
 
 
 def row_round_off(stated: Program, sizes: Array) -> Array:
@@ -214,7 +218,7 @@ def _is_limited(block: Block, place: int, output: Any) -> bool:
     return is_changed or output.bounds != block.report.output_bounds[place]
 
 
-def _matters(block: Block, place: int, output: Any, in_rows: set[int]) -> bool:
+def _matters(block: Block, place: int, output: Any, in_rows: Container[int]) -> bool:
     return id(_variable_of(output)) in in_rows or _is_limited(block, place, output)
 
 

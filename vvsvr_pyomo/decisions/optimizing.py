@@ -27,6 +27,7 @@ PROVABLE_INPUTS, SECONDS_IF_UNPROVABLE = 12, 10.0
 FEASIBLE = 1e-6  # of a row's or a variable's own scale
 BY_INTEGERS = 1e-3  # the share of an integer's step that counts in that, since it may be a big-M
 ROUND_OFF = 5e-16  # of the terms that went into the objective's constant
+LEAST_PENALTY, NEXT_TO_BOUND = 10, 10  # times the other costs, and times the tolerance
 LAST_DIGITS = 1e-13  # of the objective, by which the model's own value may differ from the search's
 
 
@@ -65,10 +66,39 @@ def optimize(
     tol = as_number(tol, "tol", strict=True)
     limit = as_time_limit(time_limit)
     with closing(Clock(limit, progress)) as clock, one_blas_thread():
-        outcome = _searched(linearised(model), tol, clock, limit)
+        outcome = _without_unpaid_penalties(model, tol, clock, limit)
     if outcome.status in ("time_limit", "inaccurate"):
         warnings.warn(f"{outcome.status}: {outcome.message}", AccuracyWarning, stacklevel=3)
     return outcome
+
+
+def _without_unpaid_penalties(
+    model: Block, tol: float, clock: Clock, limit: float | None
+) -> Outcome:
+    """A variable that an equation defines is known for a penalty only once it ends at a bound.
+
+    Its cost has then set the unit of the gap, and hidden the others, so the search is repeated.
+    """
+    given, penalties = linearised(model), list[int]()
+    outcome = _searched(given, tol, clock, limit)
+    while outcome.status == "optimal" and (new := _defined_at_a_bound(given, tol)):
+        finer = linearised(model, penalties := penalties + new)
+        if LEAST_PENALTY * abs(finer.unit) > abs(given.unit):
+            break
+        later = _searched(given := finer, tol, clock, limit)
+        if later.objective is None:
+            message = "a point is loaded, at a gap in which penalties count"
+            return replace(outcome, status="time_limit", message=message)
+        outcome = later
+    return outcome
+
+
+def _defined_at_a_bound(given: Linearised, tol: float) -> list[int]:
+    """The places of the user's variables that follow from outputs and are next to a bound."""
+    program = given.program
+    reaches = np.abs(program.recovery[:, program.n_branched : program.n_kept]).sum(axis=1)
+    room = np.abs(bounds_of(given.variables) - present_values(given.variables)).min(axis=0)
+    return np.flatnonzero((room < NEXT_TO_BOUND * tol * reaches) & (given.sizes == 0)).tolist()
 
 
 def _searched(given: Linearised, tol: float, clock: Clock, limit: float | None) -> Outcome:

@@ -9,7 +9,7 @@ from ..._util.arrays import Array, Indices
 from ...kernels.taylor import Expansion
 
 CANCELLED = 1e-13
-LEAST_PIVOT = 1e-9  # of the largest weight of its row, or of its variable
+LEAST_PIVOT = 1e-7  # of the largest weight of its row, or of its variable
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,11 +98,11 @@ def _cleaned(sums: Array, terms: Array) -> Array:
     return np.where(np.abs(sums) > CANCELLED * terms, sums, 0)
 
 
-def eliminated(program: LinearProgram) -> LinearProgram:
+def eliminated(program: LinearProgram, penalties: Indices) -> LinearProgram:
     """Without the other continuous variables that an equation determines. Their bounds stay.
 
     A bounded one stays while it shares its equation with another, as a shortfall does with a
-    surplus. Its penalty would otherwise pass to the outputs, and set the scale of the gap.
+    surplus, and so do `penalties`. Their cost would pass to the outputs and set the gap's unit.
     A row gets the leeway of all that went into it, unless it bounds one input and may fix it.
     """
     size = len(program.cost)
@@ -113,10 +113,11 @@ def eliminated(program: LinearProgram) -> LinearProgram:
     lost = program.leeway[equal]
     pivots: dict[int, int] = {}
     is_free = np.isinf(program.bounds[:, program.n_kept :]).all(axis=0)
+    may_go = ~np.isin(np.arange(program.n_kept, size), penalties)
     weights = np.abs(program.rows[:, program.n_kept :]).max(axis=0, initial=0)
     for k in _until_settled(len(system), pivots):
         sizes = np.abs((equation := system[k])[program.n_kept : size])
-        sizes *= is_free | (np.count_nonzero(sizes) == 1)
+        sizes *= is_free | (may_go & (np.count_nonzero(sizes) == 1))
         sizes *= sizes > LEAST_PIVOT * np.minimum(weights, np.abs(equation[:size]).max())
         if sizes.any():
             column = program.n_kept + int(sizes.argmax())
