@@ -6,6 +6,7 @@ import pytest
 from pyomo.gdp import Disjunction
 
 import vvsvr_pyomo as vv
+from vvsvr_pyomo.native.search import scaling
 
 GRID = np.linspace(0, 1, 20_001)
 X = GRID[::500]
@@ -253,3 +254,16 @@ def test_a_penalty_on_a_variable_that_an_equation_defines(m, penalty, named):
     orders = [own[U[own].argsort()] for own in stretches]
     values = [V + np.interp(3 - U, U[own], GRID[own], np.inf, np.inf) for own in orders]
     assert_least(m, m.cost if named else goal, np.array(values))
+
+
+def test_a_wrong_guess_at_a_size_does_not_excuse_a_broken_row(m, monkeypatch):
+    guess = scaling._natural_sizes
+    monkeypatch.setattr(
+        scaling,
+        "_natural_sizes",
+        lambda p, reach, *rest: guess(p, reach, *rest) * 1e14 ** (reach == 0),
+    )
+    m.rows.add(m.p[0] + m.svr.outputs[0] >= 3)
+    m.goal = pyo.Objective(expr=m.p[0] + m.x)
+    with pytest.warns(vv.AccuracyWarning, match="breaks rows"):
+        assert vv.optimize(m).status == "inaccurate"

@@ -25,6 +25,7 @@ from .report import present_values
 # search gets this many seconds.
 PROVABLE_INPUTS, SECONDS_IF_UNPROVABLE = 12, 10.0
 FEASIBLE = 1e-6  # of a row's or a variable's own scale
+MOST_GUESSED = 100  # times the terms of a row whose sizes are known
 BY_INTEGERS = 1e-3  # the share of an integer's step that counts in that, since it may be a big-M
 ROUND_OFF = 5e-16  # of the terms that went into the objective's constant
 LEAST_PENALTY, NEXT_TO_BOUND = 10, 10  # times the other costs, and times the tolerance
@@ -175,14 +176,9 @@ def _load(given: Linearised, values: np.ndarray) -> None:
 
 def _broken(given: Linearised) -> list[str]:
     """The model's own rows, and the bounds in its blocks, that its present values break."""
-    stated, program = given.stated, given.program
-    point = present_values(stated.variables)
-    reaches = np.abs(program.recovery[: len(point)])
-    reaches[:, program.integers] *= BY_INTEGERS
-    sizes = np.maximum(reaches.max(axis=1, initial=0), given.sizes[: len(point)])
-    sizes *= [x.is_continuous() for x in stated.variables]
+    stated, point = given.stated, present_values(given.stated.variables)
     levels = (stated.linear @ point + stated.constants)[1:]
-    slack = (abs(stated.linear) @ (FEASIBLE * sizes + 1e-12 * np.abs(point)))[1:]
+    slack = FEASIBLE * _row_scales(given, point) + 1e-12 * (abs(stated.linear) @ np.abs(point))[1:]
     slack += FEASIBLE / EARLIER_ANSWER * row_round_off(stated, given.sizes)
     missed = np.maximum(stated.row_bounds[0] - levels, levels - stated.row_bounds[1]) > slack
     own = [x for block in given.blocks for x in block.component_data_objects(Var)]
@@ -190,3 +186,16 @@ def _broken(given: Linearised) -> list[str]:
     outside = np.maximum(low - values, values - high) > FEASIBLE * (np.abs(values) + 1)
     names = [row.name for row, is_missed in zip(stated.rows, missed) if is_missed]
     return names + [f"the bounds of {x.name}" for x, is_out in zip(own, outside) if is_out]
+
+
+def _row_scales(given: Linearised, point: np.ndarray) -> np.ndarray:
+    """The search only guesses at most sizes, and a wrong guess must not excuse its own answer."""
+    stated, program = given.stated, given.program
+    weights, origin = abs(stated.linear)[1:], np.clip(0, *bounds_of(stated.variables))
+    reaches = np.abs(np.column_stack([given.sizes, program.recovery])[: len(point)])
+    reaches[:, 1:][:, program.integers] *= BY_INTEGERS
+    reaches[[not x.is_continuous() for x in stated.variables]] = 0
+    known, guessed = reaches[:, : 1 + program.n_kept].max(axis=1), reaches.max(axis=1)
+    limits = stated.row_bounds - (stated.linear @ origin + stated.constants)[1:]
+    certain = weights @ (np.abs(point - origin) + known) + np.abs(np.clip(0, *limits))
+    return np.minimum(weights @ guessed, np.where(certain > 0, MOST_GUESSED * certain, np.inf))

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._util.arrays import Array
 from ...errors import UnsupportedModelError
-from .reduced import Function, LinearProgram, tidied
+from .reduced import TOUCHING, Function, LinearProgram, tidied
 from .relaxation import Relaxation
 
 # An extent below this share of the input's own range is a fixed value.
@@ -28,7 +28,7 @@ def framed(
     for k in range(program.n_branched):
         low, high = relaxation.extent(identity[k])
         bounds[:, k] = max(low, bounds[0, k]), min(high, bounds[1, k])
-    if (bounds[0] > bounds[1] + 1e-7).any():
+    if (bounds[0] > bounds[1] + TOUCHING).any():
         return None
     if not np.isfinite(bounds[:, : program.n_branched]).all():
         raise UnsupportedModelError(

@@ -34,6 +34,7 @@ def without_round_off(program: LinearProgram, bounds: Array, fixed: Array) -> Li
     certain = least.min(axis=1, where=~is_noise & (least > 0), initial=np.inf)
     certain = np.where(certain < np.inf, np.maximum(certain, BY_FIXED * fixed), fixed)
     is_noise &= most < NOISE * certain[:, None]
+    is_noise |= (sizes < ENDLESS) & (most < NOISE * BY_FIXED * fixed[:, None])
     return replace(program, rows=program.rows * ~is_noise)
 
 

@@ -9,6 +9,7 @@ from ..._util.arrays import Array, Indices
 from ...kernels.taylor import Expansion
 
 CANCELLED = 1e-13
+TOUCHING = 1e-7  # bounds that cross by no more than this meet
 LEAST_PIVOT = 1e-7  # of the largest weight of its row, or of its variable
 
 
@@ -118,7 +119,7 @@ def eliminated(program: LinearProgram, penalties: Indices) -> LinearProgram:
     for k in _until_settled(len(system), pivots):
         sizes = np.abs((equation := system[k])[program.n_kept : size])
         sizes *= is_free | (may_go & (np.count_nonzero(sizes) == 1))
-        sizes *= sizes > LEAST_PIVOT * np.minimum(weights, np.abs(equation[:size]).max())
+        sizes *= sizes > LEAST_PIVOT * np.minimum(weights, terms[k, :size].max())
         if sizes.any():
             column = program.n_kept + int(sizes.argmax())
             terms[k] /= abs(equation[column])
@@ -171,7 +172,10 @@ def tidied(program: LinearProgram) -> LinearProgram:
     own = np.where(signs > 0, ends[:, single], -ends[::-1, single])
     np.maximum.at(bounds[0], columns, own[0])
     np.minimum.at(bounds[1], columns, own[1])
-    bounds[:, integers] = np.ceil(bounds[0, integers] - 1e-7), np.floor(bounds[1, integers] + 1e-7)
+    touch = (bounds[0] > bounds[1]) & (bounds[0] <= bounds[1] + TOUCHING)
+    bounds[:, touch] = bounds[:, touch].mean(axis=0)
+    low, high = bounds[:, integers]
+    bounds[:, integers] = np.ceil(low - TOUCHING), np.floor(high + TOUCHING)
     leeway = program.leeway / lengths * rows.any(axis=1)
     kept = (~single | (leeway > 0)) & np.isfinite(ends).any(axis=0)
     program = replace(program, bounds=bounds, leeway=leeway[kept])

@@ -62,7 +62,9 @@ def _natural_sizes(program: LinearProgram, reaches: Array, widths: Array) -> Arr
     design, misfits = design.tocsr(), decades - np.log10(numbers.max(axis=1) + 1e-300)[rows]
     prior = diags_array(np.append(np.full(count, BY_USER), np.full(len(numbers), 1e-12)))
     for _ in range(REWEIGHINGS):
-        weighted = design.T @ diags_array(trust / (1 + (misfits / OUTLYING) ** 2))
+        # A term that is too large would swamp its row, so it keeps more say than a tiny one.
+        powers = np.where((misfits > 0) & (trust == 1), 1, 2)
+        weighted = design.T @ diags_array(trust / (1 + (misfits / OUTLYING) ** powers))
         scales = spsolve((weighted @ design + prior).tocsc(), -weighted @ decades)
         misfits = decades + design @ scales
     sizes[is_open] = np.minimum(10 ** scales[:count], widths[is_open])
