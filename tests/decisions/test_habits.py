@@ -239,23 +239,6 @@ def test_the_time_limit_holds_where_the_integers_are_hard(m):
         assert vv.optimize(m, time_limit=0.3).status == "time_limit"  # HiGHS would take days
 
 
-@pytest.mark.parametrize("penalty", [1e3, 1e6])
-@pytest.mark.parametrize("named", [False, True])
-def test_a_penalty_on_a_variable_that_an_equation_defines(m, penalty, named):
-    m.w = pyo.Var(bounds=(0, 1))
-    m.other = vv.embed(PREDICTOR, [m.w], domain="box")
-    m.rows.add(m.p[0] == 3 - m.svr.outputs[0] - m.other.outputs[0])
-    goal = penalty * m.p[0] + m.svr.outputs[1] + m.w
-    if named:
-        m.cost = pyo.Var()
-        m.rows.add(m.cost == goal)
-    # Where nothing is short, the second input follows from the first, on each monotone stretch.
-    stretches = np.split(np.arange(len(U)), 1 + np.flatnonzero(np.diff(np.sign(np.diff(U)))))
-    orders = [own[U[own].argsort()] for own in stretches]
-    values = [V + np.interp(3 - U, U[own], GRID[own], np.inf, np.inf) for own in orders]
-    assert_least(m, m.cost if named else goal, np.array(values))
-
-
 def test_a_wrong_guess_at_a_size_does_not_excuse_a_broken_row(m, monkeypatch):
     guess = scaling._natural_sizes
     monkeypatch.setattr(

@@ -1,6 +1,6 @@
 """A user's model as a linear program, beside the functions of its blocks."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,13 +12,14 @@ from .._util.arrays import Array, Indices
 from ..errors import TooLargeError, UnsupportedModelError
 from ..modeling.program import Program, bounds_of
 from ..modeling.snapshot import same_expression
+from ..native.search.penalties import cost_unit
 from ..native.search.presolve import without_big_m, without_round_off
 from ..native.search.reduced import CANCELLED, Function, LinearProgram, eliminated, tidied
 from ..native.search.scaling import in_natural_units
 from .report import Reporter, defining_rows, output_spreads
 
 MAX_INPUTS, MAX_FUNCTIONS, MAX_INTEGERS, MAX_VARIABLES = 100, 8, 300, 3000
-EARLIER_ANSWER = 3e-8  # of a row's terms
+EARLIER_ANSWER = 1e-7  # of a row's terms
 PIECEWISE = "Embed with max_error=, and solve the model with HiGHS or another MILP solver"
 
 
@@ -48,8 +49,7 @@ def exact_blocks(model: Block) -> list[Block]:
     return [block for block, own in rows if own and all(row.active for row in own)]
 
 
-def linearised(model: Block, penalties: Sequence[int] = ()) -> Linearised:
-    """`penalties` are the places, in `variables`, of those that are not to be eliminated."""
+def linearised(model: Block) -> Linearised:
     blocks = exact_blocks(model)
     given = _linear_part(model, blocks)
     places = {id(x): (k, x) for k, x in enumerate(given.variables)}
@@ -96,10 +96,10 @@ def linearised(model: Block, penalties: Sequence[int] = ()) -> Linearised:
         leeway,
     )
     program = without_big_m(without_round_off(program, stated, fixed), stated)
-    program = in_natural_units(eliminated(program, columns[list(penalties)]), gauges)
+    program = in_natural_units(eliminated(program), gauges)
     program = tidied(program.loosened(program.leeway))
     spread = _spread(program, gauges)
-    unit = given.sense * _cost_unit(program, spread)
+    unit = given.sense * cost_unit(program, spread)
     program = program.in_cost_unit(unit)
     return Linearised(program, functions, shapes, variables, blocks, unit, spread, sizes, given)
 
@@ -257,11 +257,3 @@ def _functions(
             else None
         )
     return functions, shapes, np.hstack([*inputs, *outputs])
-
-
-def _cost_unit(program: LinearProgram, spread: float) -> float:
-    """The weight of the inputs and outputs, which a large penalty beside them must not hide."""
-    weights = np.abs(program.cost)
-    own = np.delete(weights[: program.n_kept], program.integers)
-    unit = own.max(initial=spread) or weights.min(where=weights > 0, initial=np.inf)
-    return float(max(unit, 1e-12 * weights.max())) if weights.any() else 1.0

@@ -17,6 +17,7 @@ from ..errors import AccuracyWarning, InputError
 from ..modeling.program import bounds_of
 from ..native.search.branching import Found, Search
 from ..native.search.frames import framed
+from ..native.search.penalties import cost_unit, with_slacks
 from ..native.search.reduced import LinearProgram
 from .linearising import EARLIER_ANSWER, Linearised, linearised, row_round_off
 from .report import present_values
@@ -28,7 +29,8 @@ FEASIBLE = 1e-6  # of a row's or a variable's own scale
 MOST_GUESSED = 100  # times the terms of a row whose sizes are known
 BY_INTEGERS = 1e-3  # the share of an integer's step that counts in that, since it may be a big-M
 ROUND_OFF = 5e-16  # of the terms that went into the objective's constant
-LEAST_PENALTY, NEXT_TO_BOUND = 10, 10  # times the other costs, and times the tolerance
+LEAST_PENALTY, NEAR = 30, 10  # times the other costs, and times the tolerance
+AT_BOUND = 1e-12  # of a variable's size
 LAST_DIGITS = 1e-13  # of the objective, by which the model's own value may differ from the search's
 
 
@@ -67,39 +69,10 @@ def optimize(
     tol = as_number(tol, "tol", strict=True)
     limit = as_time_limit(time_limit)
     with closing(Clock(limit, progress)) as clock, one_blas_thread():
-        outcome = _without_unpaid_penalties(model, tol, clock, limit)
+        outcome = _searched(linearised(model), tol, clock, limit)
     if outcome.status in ("time_limit", "inaccurate"):
         warnings.warn(f"{outcome.status}: {outcome.message}", AccuracyWarning, stacklevel=3)
     return outcome
-
-
-def _without_unpaid_penalties(
-    model: Block, tol: float, clock: Clock, limit: float | None
-) -> Outcome:
-    """A variable that an equation defines is known for a penalty only once it ends at a bound.
-
-    Its cost has then set the unit of the gap, and hidden the others, so the search is repeated.
-    """
-    given, penalties = linearised(model), list[int]()
-    outcome = _searched(given, tol, clock, limit)
-    while outcome.status == "optimal" and (new := _defined_at_a_bound(given, tol)):
-        finer = linearised(model, penalties := penalties + new)
-        if LEAST_PENALTY * abs(finer.unit) > abs(given.unit):
-            break
-        later = _searched(given := finer, tol, clock, limit)
-        if later.objective is None:
-            message = "a point is loaded, at a gap in which penalties count"
-            return replace(outcome, status="time_limit", message=message)
-        outcome = later
-    return outcome
-
-
-def _defined_at_a_bound(given: Linearised, tol: float) -> list[int]:
-    """The places of the user's variables that follow from outputs and are next to a bound."""
-    program = given.program
-    reaches = np.abs(program.recovery[:, program.n_branched : program.n_kept]).sum(axis=1)
-    room = np.abs(bounds_of(given.variables) - present_values(given.variables)).min(axis=0)
-    return np.flatnonzero((room < NEXT_TO_BOUND * tol * reaches) & (given.sizes == 0)).tolist()
 
 
 def _searched(given: Linearised, tol: float, clock: Clock, limit: float | None) -> Outcome:
@@ -113,8 +86,17 @@ def _searched(given: Linearised, tol: float, clock: Clock, limit: float | None) 
     found = Search(program, functions, tol, clock).run(gives_up=limit is None)
     if found.bound == math.inf:
         return infeasible
+    while found.is_complete and found.value < math.inf:
+        finer, start = with_slacks(program, found.point, NEAR * tol)
+        if (unit := cost_unit(finer, given.spread / abs(given.unit))) < 1 / LEAST_PENALTY:
+            program, given = finer.in_cost_unit(unit), replace(given, unit=given.unit * unit)
+        elif found.exact_point is not None:  # the leeway was not needed, and only saved a penalty
+            program, start = program.without_leeway(), found.exact_point
+        else:
+            break
+        found = Search(program, functions, tol, clock).run(limit is None, start)
     if found.value < math.inf:
-        _load(given, program.recovery @ found.point + program.shift)
+        _load(given, program, found.point)
     outcome = _outcome(found, given, program, tol, too_wide)
     if outcome.objective is not None and (broken := _broken(given)):
         advice = "Bound its variables more tightly, or bring its weights closer together."
@@ -155,8 +137,11 @@ def _outcome(
     return Outcome("time_limit", objective, bound, gap, f"{message}{cause}. {advice}")
 
 
-def _load(given: Linearised, values: np.ndarray) -> None:
-    for x, number in zip(given.variables, values.clip(*bounds_of(given.variables)).tolist()):
+def _load(given: Linearised, program: LinearProgram, best: np.ndarray) -> None:
+    values, (low, high) = program.recovery @ best + program.shift, bounds_of(given.variables)
+    dust = AT_BOUND * np.abs(program.recovery).sum(axis=1)
+    values = np.select([values <= low + dust, values >= high - dust], [low, high], values)
+    for x, number in zip(given.variables, values.tolist()):
         x.set_value(number if x.is_continuous() else round(number), skip_validation=True)
     for x in identify_variables(given.stated.objective.expr):
         if x.value is None:  # its weight is zero

@@ -40,6 +40,7 @@ class Found:
     bound: float
     variation: float
     is_complete: bool  # no box is left
+    exact_point: Array | None  # a dearer one beside `point` that needs no leeway
 
 
 class Search:
@@ -92,17 +93,19 @@ class Search:
     def _cutoff(self) -> float:
         return self._best.value - CUTOFF * self._allowance
 
-    def run(self, gives_up: bool) -> Found:
+    def run(self, gives_up: bool, start: Array | None = None) -> Found:
         """If it `gives_up`, it ends when memory is full; otherwise it then goes depth first."""
+        if start is not None:
+            self._best.offer(start[:, None])
         pool, widest = self._branch(gives_up)
         # The allowance follows the best point, so boxes may have been dropped under a wider one.
         while not len(pool) and self._closed < self._cutoff and widest > self._allowance:
             pool, widest = self._branch(gives_up)
         best = self._best
         bound, unit = float(min(pool.least_bound, self._closed, best.value)), self._gap_unit
-        if best.value < math.inf:
-            best.polish(max(bound + CUTOFF * self._allowance - best.value, 0))
-        return Found(best.point, best.value, min(bound, best.value), unit, not len(pool))
+        most_loss = max(bound + CUTOFF * self._allowance - best.value, 0)
+        exact = best.polish(most_loss) if best.value < math.inf else None
+        return Found(best.point, best.value, min(bound, best.value), unit, not len(pool), exact)
 
     def _branch(self, gives_up: bool) -> tuple[Pool, float]:
         """The boxes that are left, and the widest allowance that was in force."""

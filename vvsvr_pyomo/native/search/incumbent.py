@@ -112,26 +112,30 @@ class Incumbent:
             inputs = point[:count]
         return True
 
-    def polish(self, most_loss: float) -> None:
-        """Meet the rows to round-off, and without their leeway if that is possible."""
+    def polish(self, most_loss: float) -> Array | None:
+        """Meet the rows to round-off. A point that needs no leeway but loses more is returned."""
         program = self._program
-        self._step_onto_rows(self._relaxation, most_loss / 2)
-        if program.leeway.any():
-            exact = Relaxation(program.loosened(-program.leeway), self._functions)
-            self._step_onto_rows(exact, most_loss / 2)
+        self._adopt(self._stepped_onto_rows(self._relaxation), most_loss / 2)
+        if not program.leeway.any():
+            return None
+        exact = self._stepped_onto_rows(Relaxation(program.without_leeway(), self._functions))
+        return None if self._adopt(exact, most_loss / 2) else exact
 
-    def _step_onto_rows(self, relaxation: Relaxation, most_loss: float) -> None:
+    def _adopt(self, point: Array | None, most_loss: float) -> bool:
+        if point is None or (value := float(self._program.cost @ point)) > self.value + most_loss:
+            return False
+        self.value, self.point = value, point
+        return True
+
+    def _stepped_onto_rows(self, relaxation: Relaxation) -> Array | None:
         program, point, count = self._program, self.point.copy(), self._program.n_inputs
         box = np.tile(point[: program.n_branched], (2, 1))
         for step in POLISHING_STEPS:
             inputs = point[:count]
             values, slopes = (part[..., 0] for part in self.tangents(inputs[:, None]))
             box[:, :count] = np.clip([inputs - step, inputs + step], *program.bounds[:, :count])
-            if (
-                found := relaxation.solve(box, slopes, values - slopes @ inputs, 0 * values)
-            ) is None:
-                return
+            found = relaxation.solve(box, slopes, values - slopes @ inputs, 0 * values)
+            if found is None:
+                return None
             point = self._completed(found.point[:, None])[:, 0]
-        value = float(program.cost @ point)
-        if value <= self.value + most_loss and self.is_feasible(point[:, None]):
-            self.value, self.point = value, point
+        return point if self.is_feasible(point[:, None]) else None

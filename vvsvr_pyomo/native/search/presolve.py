@@ -24,12 +24,15 @@ def without_round_off(program: LinearProgram, bounds: Array, fixed: Array) -> Li
     may also be tiny since its variable is huge, so terms are compared as far as `bounds` tell.
     `fixed` is the size of each row's terms in fixed variables.
     """
-    entries, sizes = np.abs(program.rows), np.abs(implied_bounds(program, bounds)).max(axis=0)
+    entries = np.abs(program.rows)
+    shares = entries / (np.maximum(entries.max(axis=1, initial=0), fixed)[:, None] + 1e-300)
+    is_noise = shares < NOISE * shares.max(axis=0, initial=0)
+    # A row's leeway over such a weight is no bound on its variable.
+    telling = program.rows * ~(is_noise & (entries > 0) & (fixed > 0)[:, None]).any(axis=1)[:, None]
+    sizes = np.abs(implied_bounds(replace(program, rows=telling), bounds)).max(axis=0)
     least = entries * sizes.clip(max=1)
     most = entries * np.where(sizes < ENDLESS, sizes.clip(1), UNKNOWN_SIZE)
     least[:, program.integers] = 0  # their weights may be big-M
-    shares = entries / (np.maximum(entries.max(axis=1, initial=0), fixed)[:, None] + 1e-300)
-    is_noise = shares < NOISE * shares.max(axis=0, initial=0)
     # Beside a large penalty all else is tiny, so a term is held against the least that is certain.
     certain = least.min(axis=1, where=~is_noise & (least > 0), initial=np.inf)
     certain = np.where(certain < np.inf, np.maximum(certain, BY_FIXED * fixed), fixed)

@@ -57,6 +57,11 @@ class LinearProgram:
     def n_kept(self) -> int:
         return self.n_branched + self.n_outputs
 
+    @property
+    def smooth(self) -> Indices:
+        """The inputs and the outputs."""
+        return np.delete(np.arange(self.n_kept), self.integers)
+
     def substituted(self, offset: Array, matrix: Array, bounds: Array) -> "LinearProgram":
         """In new variables w within `bounds`, where z = offset + matrix @ w."""
         entries = np.abs(self.rows)
@@ -79,6 +84,10 @@ class LinearProgram:
     def loosened(self, amounts: Array) -> "LinearProgram":
         return replace(self, row_bounds=self.row_bounds + np.outer([-1, 1], amounts))
 
+    def without_leeway(self) -> "LinearProgram":
+        """Of one that was loosened by it."""
+        return replace(self.loosened(-self.leeway), leeway=0 * self.leeway)
+
     def with_rows(self, rows: Array, row_bounds: Array) -> "LinearProgram":
         return replace(
             self,
@@ -99,11 +108,11 @@ def _cleaned(sums: Array, terms: Array) -> Array:
     return np.where(np.abs(sums) > CANCELLED * terms, sums, 0)
 
 
-def eliminated(program: LinearProgram, penalties: Indices) -> LinearProgram:
+def eliminated(program: LinearProgram) -> LinearProgram:
     """Without the other continuous variables that an equation determines. Their bounds stay.
 
     A bounded one stays while it shares its equation with another, as a shortfall does with a
-    surplus, and so do `penalties`. Their cost would pass to the outputs and set the gap's unit.
+    surplus. Its penalty would otherwise pass to the outputs, and set the scale of the gap.
     A row gets the leeway of all that went into it, unless it bounds one input and may fix it.
     """
     size = len(program.cost)
@@ -114,11 +123,10 @@ def eliminated(program: LinearProgram, penalties: Indices) -> LinearProgram:
     lost = program.leeway[equal]
     pivots: dict[int, int] = {}
     is_free = np.isinf(program.bounds[:, program.n_kept :]).all(axis=0)
-    may_go = ~np.isin(np.arange(program.n_kept, size), penalties)
     weights = np.abs(program.rows[:, program.n_kept :]).max(axis=0, initial=0)
     for k in _until_settled(len(system), pivots):
         sizes = np.abs((equation := system[k])[program.n_kept : size])
-        sizes *= is_free | (may_go & (np.count_nonzero(sizes) == 1))
+        sizes *= is_free | (np.count_nonzero(sizes) == 1)
         sizes *= sizes > LEAST_PIVOT * np.minimum(weights, terms[k, :size].max())
         if sizes.any():
             column = program.n_kept + int(sizes.argmax())

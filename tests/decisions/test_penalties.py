@@ -1,0 +1,96 @@
+"""A large penalty hides no other cost, however it is written, and survives fixing at the answer."""
+
+import numpy as np
+import pyomo.environ as pyo
+import pytest
+
+import vvsvr_pyomo as vv
+
+GRID = np.linspace(0, 1, 20_001)
+X = GRID[::500]
+Y = np.column_stack([1 + 0.6 * np.sin(7 * X) + X, 1 + 0.7 * np.cos(9 * X)])
+PREDICTOR = vv.fit(vv.VVSVRProblem(X, Y, C=100, kernel=vv.RBF(10))).predictor
+U, V = PREDICTOR.predict(GRID).T
+
+
+@pytest.fixture
+def m():
+    model = pyo.ConcreteModel()
+    model.x, model.rows = pyo.Var([0, 1], bounds=(0, 1)), pyo.ConstraintList()
+    model.a, model.b = (vv.embed(PREDICTOR, [x], domain="box") for x in model.x.values())
+    return model
+
+
+def shortfall(m, missing, spelling):
+    if spelling == "expression":
+        m.rows.add(missing >= 0)
+        return missing
+    m.short = pyo.Var(bounds=(None if spelling == "row" else 0, None))
+    m.rows.add(m.short >= missing if spelling == "inequality" else m.short == missing)
+    if spelling == "row":
+        m.rows.add(m.short >= 0)
+    return m.short
+
+
+def assert_least(m, goal, least):
+    m.goal = pyo.Objective(expr=goal)
+    outcome = vv.optimize(m, time_limit=20)
+    assert outcome.status == "optimal" and -1e-3 <= outcome.bound - least <= 1e-6
+    assert outcome.objective == pytest.approx(least, abs=3e-4)
+
+
+spellings = pytest.mark.parametrize("spelling", ["inequality", "bound", "row", "expression"])
+penalties = pytest.mark.parametrize("penalty", [1e3, 1e6])
+
+
+@spellings
+@penalties
+def test_a_shortfall_of_inputs(m, spelling, penalty):
+    short = shortfall(m, 1.2 - sum(m.x.values()), spelling)
+    least = (V[4000:] + U[4000:][::-1]).min()
+    if spelling == "inequality":  # a surplus is free
+        least = (V[4000:] + np.minimum.accumulate(U[::-1])[:-4000]).min()
+    assert_least(m, penalty * short + m.a.outputs[1] + m.b.outputs[0], least)
+
+
+@pytest.mark.parametrize("spelling", ["bound", "row", "expression"])
+@penalties
+def test_a_shortfall_of_outputs_in_a_named_total(m, spelling, penalty):
+    short, m.cost = shortfall(m, 3 - m.a.outputs[0] - m.b.outputs[0], spelling), pyo.Var()
+    m.rows.add(m.cost == penalty * short + m.a.outputs[1] + m.x[1])
+    # Where nothing is short, the second input follows from the first, on each monotone stretch.
+    stretches = np.split(np.arange(len(U)), 1 + np.flatnonzero(np.diff(np.sign(np.diff(U)))))
+    orders = [own[U[own].argsort()] for own in stretches]
+    values = [V + np.interp(3 - U, U[own], GRID[own], np.inf, np.inf) for own in orders]
+    assert_least(m, m.cost, np.min(values))
+
+
+def test_a_large_revenue_for_a_fixed_demand(m):
+    m.rows.add(sum(m.x.values()) == 1)
+    goal = m.a.outputs[1] + m.b.outputs[0] - 1e6 * sum(m.x.values())
+    assert_least(m, goal, (V + U[::-1]).min() - 1e6)
+
+
+def test_the_leeway_of_a_fixed_variable_does_not_save_a_penalty(m):
+    m.x.fix(GRID[4000])
+    short = shortfall(m, float(U[4000]) + 1e-7 - m.a.outputs[0] + m.x[0] - GRID[4000], "inequality")
+    assert_least(m, 1e6 * short + m.b.outputs[0], 0.1 + U[4000])
+
+
+@pytest.mark.parametrize("batch", [1, 1e3, 1e6])
+@pytest.mark.parametrize("seed", range(4))
+def test_an_ingredient_that_is_off_is_exactly_zero(batch, seed):
+    prices, m = np.random.default_rng(seed).uniform(0, 1, (2, 4)).tolist(), pyo.ConcreteModel()
+    m.q, m.on = pyo.Var(range(4), bounds=(0, None)), pyo.Var(range(4), domain=pyo.Binary)
+    m.svr, m.rows = pyo.Block(range(3)), pyo.ConstraintList()
+    for k in range(3):
+        m.svr[k].fit = vv.embed(PREDICTOR, [m.q[k] / batch], domain="box")
+    for q, on in zip(m.q.values(), m.on.values()):
+        m.rows.add(q <= batch * on)
+    m.rows.add(sum(m.q.values()) == batch)
+    cost = sum(a * m.q[k] / batch + b * m.on[k] for k, (a, b) in enumerate(zip(*prices)))
+    m.goal = pyo.Objective(expr=cost + sum(m.svr[k].fit.outputs[k % 2] for k in range(3)))
+    first = vv.optimize(m)
+    assert all(m.q[k].value == 0 for k in range(4) if not m.on[k].value)
+    m.q.fix()
+    assert vv.optimize(m).objective == pytest.approx(first.objective)
