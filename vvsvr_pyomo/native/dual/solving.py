@@ -37,8 +37,11 @@ def solve_dual(form: StandardForm, start: Start, goal: Goal) -> Candidate:
         step = newton_step_work(form, first.coef, errors, sigma) if is_warm else math.inf
         if tuned.WARM_STEPS / (3 if goal.rough_gap else 1) * step <= admm_work(form):
             return finished(form, first, sigma, goal, step)
-    batch, step_work = _run_admm(form, first, errors, goal)
-    if step_work is None:
+    batch, has_ended = _run_admm(form, first, errors, goal)
+    if has_ended and (goal.rough_gap or goal.clock.expired or not form.loss.is_smooth):
+        return batch.sparse
+    step_work = _step_work(form, batch)
+    if has_ended and step_work > tuned.DEAR_WORK:  # else a smooth loss gets its missing digits
         return batch.sparse
     is_stiff = precision_for(form.gram, batch.rho) is np.float64 and not batch.is_settled
     return finished(form, batch.smooth, 2 / batch.rho, goal, step_work, batch.sparse, is_stiff)
@@ -86,8 +89,8 @@ def _batches(form: StandardForm, start: Candidate, errors: Array, goal: Goal) ->
 
 def _run_admm(
     form: StandardForm, start: Candidate, errors: Array, goal: Goal
-) -> tuple[Batch, float | None]:
-    """Run until finished, or until Newton steps promise to finish sooner: then also their work."""
+) -> tuple[Batch, bool]:
+    """Run to the end, or until Newton steps promise to get there sooner: then with False."""
     enough = goal.rough_gap or goal.gap
     residuals: list[float] = []
     gap_per_residual = rho = 0.0
@@ -104,7 +107,7 @@ def _run_admm(
             or goal.clock.expired
             or count * tuned.STEPS_PER_BATCH > goal.max_steps * 5
         ):
-            return batch, None
+            return batch, True
         # While rho is still far off, few rows are active, and Newton steps would seem cheap.
         is_searching, rho = gap > tuned.SEARCHING_GAP and batch.rho != rho, batch.rho
         if count > 1 and not is_searching:
@@ -112,10 +115,13 @@ def _run_admm(
             # The rate is unsure early and flatters late, so the work so far bounds the forecast.
             forecast = math.log(gap / enough) / max(rate, 1e-9)
             batches_left = min(max(forecast, count - 10), 3 * count)
-            step = newton_step_work(form, batch.sparse.coef, batch.errors, 1 / batch.rho)
             in_double = precision_for(form.gram, batch.rho) is np.float64
             is_easy = (in_double and batch.is_settled) or (form.loss.entrywise and gap < 0.3)
             steps = tuned.NEWTON_STEPS[not is_easy] / (3 if goal.rough_gap else 1)
-            if batches_left * batch_work(form, in_double) > steps * step:
+            if batches_left * batch_work(form, in_double) > steps * _step_work(form, batch):
                 break
-    return batch, step
+    return batch, False
+
+
+def _step_work(form: StandardForm, batch: Batch) -> float:
+    return newton_step_work(form, batch.sparse.coef, batch.errors, 1 / batch.rho)
