@@ -1,6 +1,7 @@
 """One way to call the solver objects of every generation of Pyomo."""
 
 import math
+import ssl  # noqa: F401  (Xpress brings an older OpenSSL, after which this module would not load)
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
