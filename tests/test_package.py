@@ -1,3 +1,4 @@
+import inspect
 import json
 import os
 import shutil
@@ -85,3 +86,17 @@ def test_a_wheel_runs_in_a_new_environment_without_ipopt_or_extras(tmp_path):
         "    print(result.solver, result.status)"
     )
     assert run("python", "-c", edited, **bare) == "clarabel optimal\nhighs optimal\n"
+
+
+def test_the_signature_of_every_public_function_can_be_read():
+    owners = [getattr(vv, name) for name in vv.__all__]
+    methods = [member for owner in owners for _, member in inspect.getmembers(owner)]
+    functions = list(filter(inspect.isfunction, owners + methods))
+    assert len(list(map(inspect.signature, functions))) > 50
+
+
+def test_ssl_still_loads_once_the_solvers_have():
+    assert "ssl" in loaded_after(
+        "import vvsvr_pyomo as vv; vv.fit(vv.VVSVRProblem([0, 1], [0, 1]), 'highs')"
+        "\nfrom contextlib import suppress\nwith suppress(ImportError): import xpress\nimport ssl"
+    )

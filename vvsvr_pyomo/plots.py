@@ -1,5 +1,7 @@
 """Figures of fits and comparisons. They need the extra `plot`, and none is shown or saved."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -194,7 +196,7 @@ def _panels(count: int) -> tuple[Figure, list[Axes]]:
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 
 
-def solver_comparison(table: "pandas.DataFrame") -> Figure:
+def solver_comparison(table: pandas.DataFrame) -> Figure:
     """The times and the unpolished accuracy in a table from `compare`."""
     figure = Figure(figsize=(9, 1.4 + 0.32 * len(table)), layout="constrained")
     times, gaps = figure.subplots(1, 2, sharey=True)
@@ -228,7 +230,7 @@ def solver_comparison(table: "pandas.DataFrame") -> Figure:
     return figure
 
 
-def performance_profile(table: "pandas.DataFrame") -> Figure:
+def performance_profile(table: pandas.DataFrame) -> Figure:
     """For each solver, the share of the models that it certifies within a factor of the best."""
     ratios = time_ratios(table)
     finite = ratios.to_numpy()[np.isfinite(ratios.to_numpy())]

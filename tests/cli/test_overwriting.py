@@ -52,7 +52,7 @@ def test_a_command_runs_twice_unless_its_file_is_read_only(command, run):
 def test_new_predictions_replace_old_ones(run):
     try:
         os.setxattr("clean.csv", "user.test", b"")
-    except (OSError, AttributeError):
+    except OSError, AttributeError:
         pytest.skip("this file system has no attributes")
     for C in (1, 10):
         run("fit", "clean.csv", *FIXED, "--C", C)

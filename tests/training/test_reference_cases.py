@@ -37,7 +37,7 @@ def test_no_solver_is_ever_optimal_and_wrong(name, solver):
         try:
             with unwarned():
                 result = function(subject, solver, time_limit=1.5)
-        except (vv.UnsupportedModelError, vv.LicenceLimitError):
+        except vv.UnsupportedModelError, vv.LicenceLimitError:
             refused += 1
         except vv.SolverError:
             continue

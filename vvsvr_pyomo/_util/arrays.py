@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 
-Array = NDArray[np.floating[Any]]
+Array = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 Interval = tuple[Array, Array]
@@ -57,7 +57,7 @@ def as_array(
     if array.size and not -LARGEST_VALUE <= array.min() <= array.max() <= LARGEST_VALUE:
         faulty = ~(np.abs(array) <= LARGEST_VALUE)
         faulty[unused] = False
-        for position in map(tuple, np.argwhere(faulty)[:1]):
+        for position in map(tuple, np.argwhere(faulty)[:1].tolist()):
             fault = _fault(float(array[position]))
             raise InputError(f"{name} has {fault} in {_place(values, position)}")
     array.flags.writeable = False

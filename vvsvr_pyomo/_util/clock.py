@@ -14,7 +14,7 @@ from .arrays import as_number
 # A step that is under way at the time limit gets this many seconds more to finish.
 GRACE = 0.5
 
-_enforced: ContextVar[tuple["Clock", float] | None] = ContextVar("deadline", default=None)
+_enforced: ContextVar[tuple[Clock, float] | None] = ContextVar("deadline", default=None)
 
 
 class OutOfTimeError(TimeLimitError):

@@ -6,11 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
-
-Done = TypeVar("Done")
 
 # From this many entries on, work on a matrix gains from threads.
 THREADED_ENTRIES = 1e6
@@ -87,7 +85,7 @@ def _usual_blas_threads() -> Iterator[None]:
                 _set_threads(usual=False)
 
 
-def in_threads(work: Callable[[Any], Done], tasks: Sequence[Any]) -> Iterator[Done]:
+def in_threads[Done](work: Callable[[Any], Done], tasks: Sequence[Any]) -> Iterator[Done]:
     """The results in order. Tasks that have not begun are dropped when the caller stops."""
     if len(tasks) < 2:
         yield from map(work, tasks)

@@ -76,7 +76,8 @@ class Table:
 
         values = np.frompyfunc(read, 1, 1)(cells).astype(float)
         if len(bad := np.argwhere(~(np.abs(values) <= LARGEST_VALUE))):
-            raise self._fault(bad[0, 0], places[bad[0, 1]], len(bad))
+            row, column = bad[0].tolist()
+            raise self._fault(row, places[column], len(bad))
         return values
 
     def texts(self, place: int, names: Iterable[str] = ()) -> list[str]:
@@ -110,7 +111,7 @@ class Table:
             # Columns that are not used may still show how the file writes numbers.
             mark = evidence(cell for cell in self.cells.flat if isinstance(cell, str))[0]
             if mark is None and ("," in ambiguous or self.separator == ";"):
-                row, column = np.argwhere(self.cells == ambiguous)[0]
+                row, column = np.argwhere(self.cells == ambiguous)[0].tolist()
                 raise InputError(
                     f"{self._place(row, column)}: {ambiguous!r} is ambiguous, since its mark may "
                     "group thousands or start decimals; give --decimal . or --decimal ,"

@@ -82,11 +82,11 @@ class Kernel:
         """
         return half_widths
 
-    def for_inputs(self, count: int, total_variance: Callable[[], float]) -> "Kernel":
+    def for_inputs(self, count: int, total_variance: Callable[[], float]) -> Kernel:
         """The kernel for this many inputs, with any width that was left open set from them."""
         return self
 
-    def reordered(self, order: Indices) -> "Kernel":
+    def reordered(self, order: Indices) -> Kernel:
         """The same kernel of these inputs, in this order. Itself, if it treats all alike."""
         return self
 

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.linalg import eigh, lapack
@@ -38,11 +39,11 @@ class Gram(ABC):
         """K[rows, :], in a new array."""
 
     @abstractmethod
-    def subset(self, rows: Indices) -> "Gram":
+    def subset(self, rows: Indices) -> Gram:
         """K[rows, rows]."""
 
     @abstractmethod
-    def scaled(self, factor: float) -> "Gram": ...
+    def scaled(self, factor: float) -> Gram: ...
 
     @abstractmethod
     def times(self, V: Array) -> Array:
@@ -61,7 +62,7 @@ class Gram(ABC):
         is_rough = error and SINGLE_NOISE * np.linalg.norm(V) * self.diagonal.max() < error
         return self.rough_times(V) if is_rough else self.times(V)
 
-    def multiple_of(self, other: "Gram") -> float:
+    def multiple_of(self, other: Gram) -> float:
         """The factor that turns `other` into this matrix, or 0 if none is evident."""
         return 0.0
 
@@ -123,10 +124,10 @@ class KernelGram(Gram):
     def _rescaled(self, values: Array) -> Array:
         return values if self.scale == 1 else np.multiply(values, self.scale, out=values)
 
-    def subset(self, rows: Indices) -> "KernelGram":
+    def subset(self, rows: Indices) -> KernelGram:
         return KernelGram(self.kernel, self.points[rows], self.scale)
 
-    def scaled(self, factor: float) -> "KernelGram":
+    def scaled(self, factor: float) -> KernelGram:
         return KernelGram(self.kernel, self.points, self.scale * factor)
 
     def multiple_of(self, other: Gram) -> float:
@@ -257,7 +258,7 @@ def submatrix(matrix: Array, rows: Indices) -> Array:
 
 def in_single_precision(matrix: Array) -> Array:
     """A copy. Subnormal numbers, which slow every product down, are rounded away."""
-    single = np.add(matrix, 1e-12, dtype=np.float32)
+    single: Any = np.add(matrix, 1e-12, dtype=np.float32)
     single -= np.float32(1e-12)
     return single
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +27,7 @@ class StencilGram(Gram):
     sizes: Array
 
     @classmethod
-    def of(cls, plain: KernelGram, points: Array, weights: Array) -> "StencilGram":
+    def of(cls, plain: KernelGram, points: Array, weights: Array) -> StencilGram:
         kernel, size = plain.kernel, len(plain)
         of_plain = kernel.against(plain.points)
         border, sizes = np.zeros((2, len(points), size + len(points)))
@@ -96,7 +97,7 @@ class StencilGram(Gram):
         return self._bordered(products, self.border, V), self._bordered(sizes, self.sizes, abs(G))
 
 
-def _products(kernel: Kernel, points: Array, weights: Array) -> tuple[Array, Array]:
+def _products(kernel: Kernel, points: Any, weights: Array) -> tuple[Array, Array]:
     """Of the stencils with each other, and the sums of their terms' sizes."""
     products, sizes = np.zeros((2, len(points), len(points)), points.dtype)
     flat, used = points.reshape(-1, points.shape[2]), weights.ravel() != 0

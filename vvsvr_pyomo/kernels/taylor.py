@@ -152,7 +152,7 @@ class Expansion(ABC):
     size: Array  # a bound on each function's absolute value everywhere; it may be infinite
 
     @abstractmethod
-    def restricted(self, offset: Array, axes: Array, weights: Array) -> "Expansion":
+    def restricted(self, offset: Array, axes: Array, weights: Array) -> Expansion:
         """The sums with these `weights` (function x sum) on the plane u = offset + axes @ v.
 
         `axes` has orthonormal columns. The new coordinates are v.

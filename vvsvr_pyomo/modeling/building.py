@@ -44,7 +44,7 @@ class Recipe:
     def entry(self) -> Formulation:
         return find_formulation(self.problem.form, self.formulation)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Recipe":
+    def __deepcopy__(self, memo: dict[int, Any]) -> Recipe:
         return self
 
 

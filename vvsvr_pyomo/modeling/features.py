@@ -16,7 +16,7 @@ class Features:
     pivots: Indices
 
     @classmethod
-    def of(cls, gram: Gram, max_rank: int) -> "Features | None":
+    def of(cls, gram: Gram, max_rank: int) -> Features | None:
         """Orthogonal features, on which solvers do best. None if they exceed `max_rank`."""
         L, pivots, complete = pivoted_cholesky(gram, max_rank, give_up=True)
         if not complete:

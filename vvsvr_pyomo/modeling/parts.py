@@ -37,7 +37,7 @@ class Signed:
     signs: Array
 
     @classmethod
-    def of(cls, column: "Column") -> "Signed":
+    def of(cls, column: Column) -> Signed:
         if isinstance(column, Signed):
             return column
         return cls(column, np.arange(len(column)), np.ones(len(column)))

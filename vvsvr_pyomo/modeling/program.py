@@ -70,7 +70,7 @@ class Program:
     @classmethod
     def of(
         cls, model: pyo.Block, objective_needed: bool = True, skipped: Collection[int] = ()
-    ) -> "Program":
+    ) -> Program:
         """Refuses components that a solver would ignore. `skipped` are ids of constraints."""
         _refuse_untransformed(model)
         objectives = list(model.component_data_objects(pyo.Objective, active=True))

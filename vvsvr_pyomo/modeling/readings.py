@@ -54,7 +54,7 @@ class ModelValues:
     duals: dict[str, Array] = field(default_factory=dict)
     reduced_costs: dict[str, Array] = field(default_factory=dict)
 
-    def of_components(self, names: Collection[str]) -> "ModelValues":
+    def of_components(self, names: Collection[str]) -> ModelValues:
         parts = (self.values, self.duals, self.reduced_costs)
         return ModelValues(*({key: part[key] for key in part if key in names} for part in parts))
 

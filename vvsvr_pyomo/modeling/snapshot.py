@@ -21,7 +21,7 @@ class Snapshot:
     bounds: list[tuple[Any, Any, Any]]
 
     @classmethod
-    def of(cls, model: ConcreteModel) -> "Snapshot":
+    def of(cls, model: ConcreteModel) -> Snapshot:
         return cls(
             _statements(model),
             [(named, named.expr) for named in model.component_data_objects(Expression)],

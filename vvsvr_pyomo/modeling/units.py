@@ -42,7 +42,7 @@ class Units:
         groups: list[Group],
         entries: list[Any],
         built: Collection[str],
-    ) -> "Units":
+    ) -> Units:
         """`entries` are the variables of `groups`. The user's get their size through the rows."""
         known = np.hstack([_built_units(group, form, built) for group in groups])
         place = {id(x): k for k, x in enumerate(entries)}

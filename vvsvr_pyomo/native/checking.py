@@ -20,10 +20,10 @@ class CheckedPoint:
     errors: Array
     bias_estimates: dict[str, Array]
     certificate: Certificate
-    improves: "CheckedPoint | None" = None  # the solver's own point, if this is another
+    improves: CheckedPoint | None = None  # the solver's own point, if this is another
 
     @property
-    def raw(self) -> "CheckedPoint":
+    def raw(self) -> CheckedPoint:
         return self.improves or self
 
     @property

@@ -53,7 +53,7 @@ class Prices:
         rows: Indices,
         among: Indices | None = None,
         within: float = 0.0,
-    ) -> "Prices":
+    ) -> Prices:
         """Each reduced cost may be off by `within`, in units of the error or of D."""
         fitted = form.gram.times_within(candidate.coef, 0 if form.D else within)
         errors = form.errors(fitted, candidate.bias)

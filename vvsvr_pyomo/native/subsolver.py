@@ -24,7 +24,7 @@ class Goal:
     store: Store | None = None  # in a sequence of fits
 
     @classmethod
-    def for_tolerance(cls, tol: float, clock: Clock) -> "Goal":
+    def for_tolerance(cls, tol: float, clock: Clock) -> Goal:
         return cls(0.8 * tol, min(tol / 2, max(tol * 1e-4, 1e-13)), clock)
 
 
@@ -42,7 +42,7 @@ class Start:
         coef, fitted = self.known or (0, 0)
         return fitted + gram.times(self.candidate.coef - coef)
 
-    def in_units(self, units: Normalisation) -> "Start":
+    def in_units(self, units: Normalisation) -> Start:
         if self.candidate is None:
             return self
         y, k = units.y_unit, units.k_unit
@@ -65,7 +65,7 @@ class Answer:
     improvable: bool = False  # another solve on the same rows, from this start, would do better
     build_seconds: float = 0.0
 
-    def mapped(self, change: Callable[[Candidate], Candidate]) -> "Answer":
+    def mapped(self, change: Callable[[Candidate], Candidate]) -> Answer:
         own = self.unpolished and change(self.unpolished)
         return replace(self, candidate=change(self.candidate), unpolished=own)
 

@@ -29,7 +29,7 @@ class Bounder:
     work: float  # for one box
 
     @classmethod
-    def of(cls, kernel: Kernel, centers: Array, coef: Array) -> "Bounder":
+    def of(cls, kernel: Kernel, centers: Array, coef: Array) -> Bounder:
         expansion, origin, stretch = kernel.expansion(centers, coef)
         terms = math.comb(centers.shape[1] + expansion.order_for(0), centers.shape[1])
         return cls(

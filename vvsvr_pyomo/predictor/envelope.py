@@ -30,7 +30,7 @@ class Envelope:
     upper: Array
 
     @classmethod
-    def of(cls, inputs: Array) -> "Envelope":
+    def of(cls, inputs: Array) -> Envelope:
         """Planes along the inputs, the principal axes and correlated pairs; then corners cut."""
         with one_blas_thread():
             scaling = Scaling.standardizing(inputs, np.ones(len(inputs)))

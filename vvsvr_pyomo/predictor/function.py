@@ -1,5 +1,7 @@
 """The fitted function, in NumPy."""
 
+from __future__ import annotations
+
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -99,7 +101,7 @@ class Predictor:
     @within_memory()
     def check(
         self, constraints: Any, region: Any = None, *, time_limit: float | None = None
-    ) -> "pandas.DataFrame":
+    ) -> pandas.DataFrame:
         """Prove each shape constraint throughout `region`, or find a point that violates it.
 
         `region` maps inputs to (low, high); by default it is the box of the training rows.
@@ -130,14 +132,14 @@ class Predictor:
         save_predictor(self, path, training_rows)
 
     @staticmethod
-    def load(path: PathLike) -> "Predictor":
+    def load(path: PathLike) -> Predictor:
         """Read what `save` wrote. A damaged or newer file is refused."""
         from .file import load_predictor
 
         return load_predictor(path)
 
     @staticmethod
-    def from_sklearn(fitted: Any, X: Any = None) -> "Predictor":
+    def from_sklearn(fitted: Any, X: Any = None) -> Predictor:
         """The function of a fitted scikit-learn SVR, with the affine scalers around it.
 
         `X`, the training inputs, is the domain for `embed`; without it the support vectors are.
@@ -146,7 +148,7 @@ class Predictor:
 
         return imported_predictor(fitted, X)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Predictor":
+    def __deepcopy__(self, memo: dict[int, Any]) -> Predictor:
         return self  # it is immutable, and a model that embeds it may be cloned often
 
     def __repr__(self) -> str:

@@ -1,5 +1,7 @@
 """The mixes of levels that a box allows. An input of levels is never between them."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +26,7 @@ class Levelled:
     values: Array
 
 
-def levels_within(predictor: "Predictor", box: Interval) -> tuple[Levelled, ...]:
+def levels_within(predictor: Predictor, box: Interval) -> tuple[Levelled, ...]:
     """In standard units."""
     units, levels = predictor.input_scaling, []
     for name, columns in level_columns(predictor.input_names, predictor.levels).items():

@@ -36,7 +36,7 @@ class Pieces:
     def __len__(self) -> int:
         return self.middle.shape[1]
 
-    def __getitem__(self, chosen: Mask | Indices) -> "Pieces":
+    def __getitem__(self, chosen: Mask | Indices) -> Pieces:
         return Pieces(*(part[..., chosen] for part in vars(self).values()))
 
 

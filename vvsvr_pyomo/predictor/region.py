@@ -1,5 +1,7 @@
 """A choice of domain as a box with planes, in a predictor's standard units."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -43,7 +45,7 @@ def as_column_box(box: Interval) -> tuple[Array, Array]:
     return ((low + high) / 2)[:, None], ((high - low) / 2)[:, None]
 
 
-def region_of(predictor: "Predictor", domain: DomainChoice, with_planes: bool = True) -> Region:
+def region_of(predictor: Predictor, domain: DomainChoice, with_planes: bool = True) -> Region:
     """The hull lies within the envelope, which stands for it here."""
     if isinstance(domain, Mapping):
         ends = given_ranges(predictor, domain, "domain")
@@ -63,7 +65,7 @@ def region_of(predictor: "Predictor", domain: DomainChoice, with_planes: bool = 
     )
 
 
-def known_domain(predictor: "Predictor", name: str = "domain") -> Domain:
+def known_domain(predictor: Predictor, name: str = "domain") -> Domain:
     if predictor.domain is None:
         raise InputError(
             "predictor knows no training rows; give from_sklearn X, or a range for every input in "
@@ -73,7 +75,7 @@ def known_domain(predictor: "Predictor", name: str = "domain") -> Domain:
     return predictor.domain
 
 
-def given_ranges(predictor: "Predictor", ranges: Mapping[Any, Any], name: str) -> Interval:
+def given_ranges(predictor: Predictor, ranges: Mapping[Any, Any], name: str) -> Interval:
     """An input or an end that is not given keeps that of the training rows."""
     names, ends = predictor.input_names, np.full((2, predictor.n_inputs), np.nan)
     for key, pair in ranges.items():

@@ -19,16 +19,16 @@ class Scaling:
     scale: Array
 
     @classmethod
-    def identity(cls, width: int) -> "Scaling":
+    def identity(cls, width: int) -> Scaling:
         return cls(np.zeros(width), np.ones(width))
 
     @classmethod
-    def standardizing(cls, values: Array, weights: Array, robust: bool = True) -> "Scaling":
+    def standardizing(cls, values: Array, weights: Array, robust: bool = True) -> Scaling:
         """To weighted mean 0 and variance 1. A constant column keeps its scale."""
         mean, deviation = moments(values, weights, robust)
         return cls(mean, np.where(deviation > 0, deviation, 1.0))
 
-    def then(self, second: "Scaling") -> "Scaling":
+    def then(self, second: Scaling) -> Scaling:
         """The map that applies this one first."""
         return Scaling(self.offset + self.scale * second.offset, self.scale * second.scale)
 

@@ -34,7 +34,7 @@ class _Columns:
     scaling: Scaling
     width: int
 
-    def then(self, second: "_Columns") -> "_Columns":
+    def then(self, second: _Columns) -> _Columns:
         scaling = _picked(self.scaling, second.picked).then(second.scaling)
         return _Columns(self.picked[second.picked], scaling, self.width)
 

@@ -33,16 +33,16 @@ class Cuts:
     corrections: Array
 
     @classmethod
-    def none(cls, inputs: int) -> "Cuts":
+    def none(cls, inputs: int) -> Cuts:
         return cls(np.zeros(0, np.intp), *np.zeros((2, 0, inputs)), *np.zeros((3, 0)))
 
     def __len__(self) -> int:
         return len(self.owners)
 
-    def __getitem__(self, chosen: Mask) -> "Cuts":
+    def __getitem__(self, chosen: Mask) -> Cuts:
         return Cuts(*(getattr(self, one.name)[chosen] for one in fields(self)))
 
-    def __add__(self, other: "Cuts") -> "Cuts":
+    def __add__(self, other: Cuts) -> Cuts:
         names = [one.name for one in fields(self)]
         return Cuts(*(np.concatenate([getattr(self, n), getattr(other, n)]) for n in names))
 

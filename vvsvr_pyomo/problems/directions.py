@@ -26,21 +26,21 @@ class Directions:
     units: Array
 
     @classmethod
-    def axes(cls, cells: Mask) -> "Directions":
+    def axes(cls, cells: Mask) -> Directions:
         """Both ways along each of these (row, output) cells. For p = inf no others are needed."""
         rows, outputs = np.nonzero(cells)
         units = np.eye(cells.shape[1])[outputs]
         return cls(np.tile(rows, 2), np.vstack([units, -units]))
 
     @classmethod
-    def towards(cls, form: StandardForm, coef: Array) -> "Directions":
+    def towards(cls, form: StandardForm, coef: Array) -> Directions:
         """The axes, and the direction of each row of `coef` that is not zero."""
         axes, rows = cls.axes(np.ones(coef.shape, bool)), np.flatnonzero(coef.any(axis=1))
         units = _unit(coef[rows], conjugate_exponent(form.loss.p))
         return cls(np.append(axes.rows, rows), np.vstack([axes.units, units]))
 
     @classmethod
-    def around(cls, form: StandardForm, start: Candidate | None) -> "Directions":
+    def around(cls, form: StandardForm, start: Candidate | None) -> Directions:
         """Those that hold `start`, and let each row turn towards its error."""
         p, centers = form.loss.p, form.data.centers
         if start is None or not start.coef.any():

@@ -28,7 +28,7 @@ class Candidate:
     bias: Array
     multipliers: Array | None = None
 
-    def on_rows(self, rows: Indices | slice) -> "Candidate":
+    def on_rows(self, rows: Indices | slice) -> Candidate:
         Z = self.multipliers
         return Candidate(self.coef[rows], self.bias, None if Z is None else Z[rows])
 
@@ -62,12 +62,12 @@ class StandardForm:
         return self.n_rows - len(self.limits)
 
     @property
-    def data(self) -> "StandardForm":
+    def data(self) -> StandardForm:
         """The problem without its limits."""
         return self._without_limits if self.limits else self
 
     @cached_property
-    def _without_limits(self) -> "StandardForm":
+    def _without_limits(self) -> StandardForm:
         return self.on_rows(np.arange(self.n_samples))
 
     @cached_property
@@ -111,7 +111,7 @@ class StandardForm:
     def total_loss(self, excess: Array) -> float:
         return float(self.loss.value(excess[: self.n_samples], self.cost[: self.n_samples]).sum())
 
-    def on_rows(self, rows: Indices) -> "StandardForm":
+    def on_rows(self, rows: Indices) -> StandardForm:
         """The problem with only these rows. Any of limits come last."""
         return replace(
             self,
@@ -122,7 +122,7 @@ class StandardForm:
             limits=self.limits and self.limits[rows[rows >= self.n_samples] - self.n_samples],
         )
 
-    def restricted(self, rows: Indices) -> "StandardForm":
+    def restricted(self, rows: Indices) -> StandardForm:
         """The problem in which only these rows, given in order, may be support vectors."""
         if len(rows) == self.n_rows:
             return self
@@ -159,7 +159,7 @@ class Normalisation:
     k_unit: float
 
     @classmethod
-    def of(cls, form: StandardForm) -> "Normalisation":
+    def of(cls, form: StandardForm) -> Normalisation:
         form = form.data
         center = form.Y[0] + np.full(form.n_rows, 1 / form.n_rows) @ (form.Y - form.Y[0])
         y_unit = _power_of_two(np.abs(form.Y - center).mean())

@@ -25,7 +25,7 @@ class Limits:
     def __len__(self) -> int:
         return len(self.outputs)
 
-    def __getitem__(self, places: Indices) -> "Limits":
+    def __getitem__(self, places: Indices) -> Limits:
         return Limits(self.outputs[places], self.shares[places], self.margins[places])
 
     def cells(self, width: int) -> Mask:
@@ -69,7 +69,7 @@ class Balance:
     held: Array | float = 0.0
 
     @classmethod
-    def of(cls, rows: int, limits: Limits | None = None, held: Array | float = 0.0) -> "Balance":
+    def of(cls, rows: int, limits: Limits | None = None, held: Array | float = 0.0) -> Balance:
         shares = np.ones(rows)
         if limits:
             shares[-len(limits) :] = limits.shares

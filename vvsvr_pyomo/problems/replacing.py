@@ -1,5 +1,7 @@
 """The arguments of a changed problem. What belongs to a named column follows that column."""
 
+from __future__ import annotations
+
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
 NAMES = {"X": "input_names", "Y": "output_names"}
 
 
-def changed_arguments(problem: "Problem", changes: dict[str, Any]) -> tuple[dict[str, Any], Any]:
+def changed_arguments(problem: Problem, changes: dict[str, Any]) -> tuple[dict[str, Any], Any]:
     """The user's changes with those that they imply, and the index of the new problem's rows."""
     tables = {key: as_table(changes[key]) for key in (*NAMES, "sample_weight") if key in changes}
     if hasattr(X := tables.get("X"), "columns"):

@@ -1,5 +1,7 @@
 """`compare`: solvers on formulations of problems, one row for each run."""
 
+from __future__ import annotations
+
 import math
 import pickle
 import secrets
@@ -42,7 +44,7 @@ def compare(
     executor: Executor | None = None,
     own_defaults: bool = False,
     progress: bool | None = None,
-) -> "pandas.DataFrame":
+) -> pandas.DataFrame:
     """One row per run, with each solver's own, unpolished accuracy.
 
     `solvers` are names, or map a label to options (the label is then the name) or to (name,
@@ -139,9 +141,7 @@ def _kind(problem: Problem, formulation: Formulation) -> str:
     )
 
 
-def _carried_out(
-    runs: list[Run], executor: Executor | None
-) -> Generator[tuple[Run, Row], None, None]:
+def _carried_out(runs: list[Run], executor: Executor | None) -> Generator[tuple[Run, Row]]:
     study = secrets.token_hex(8)
 
     @cache

@@ -95,7 +95,7 @@ class Run:
 def _code_of(function: Any) -> bytes | str:
     try:
         return inspect.getsource(function)
-    except (OSError, TypeError):
+    except OSError, TypeError:
         return getattr(getattr(function, "__code__", None), "co_code", b"")
 
 

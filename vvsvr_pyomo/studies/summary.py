@@ -1,5 +1,7 @@
 """What a table from `compare` comes to, solver by solver."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
 WRONG = 1e-4
 
 
-def _certified(table: "pandas.DataFrame") -> "pandas.Series":
+def _certified(table: pandas.DataFrame) -> pandas.Series:
     needed = {"problem", "formulation", "solver", "status", "solve_seconds", "time_limit"}
     needed |= {"claimed_optimal", "objective_error"}
     if missing := needed - set(getattr(table, "columns", ())):
@@ -22,7 +24,7 @@ def _certified(table: "pandas.DataFrame") -> "pandas.Series":
     return table["status"] == "optimal"
 
 
-def summarize(table: "pandas.DataFrame", *, shift: float = 1.0) -> "pandas.DataFrame":
+def summarize(table: pandas.DataFrame, *, shift: float = 1.0) -> pandas.DataFrame:
     """One row per solver label.
 
     `certified` is the share of its runs that are "optimal". `seconds` is the geometric mean of the
@@ -49,7 +51,7 @@ def summarize(table: "pandas.DataFrame", *, shift: float = 1.0) -> "pandas.DataF
     return summary.assign(seconds=np.exp(summary["seconds"]) - shift).rename_axis(None)
 
 
-def time_ratios(table: "pandas.DataFrame") -> "pandas.DataFrame":
+def time_ratios(table: pandas.DataFrame) -> pandas.DataFrame:
     """By model and solver, the median time over the best solver's; infinite if not certified."""
     seconds = table.assign(seconds=table["solve_seconds"].where(_certified(table), np.inf))
     times = seconds.groupby(["problem", "formulation", "solver"], sort=False)["seconds"].median()

@@ -17,7 +17,7 @@ from .runs import Row, measure
 IDLE_SECONDS = 5.0
 
 _lock = threading.Lock()
-_idle: dict["Worker", tuple[str, threading.Timer]] = {}
+_idle: dict[Worker, tuple[str, threading.Timer]] = {}
 
 
 class Worker:
@@ -47,7 +47,7 @@ class Worker:
             pickle.dump(job, self._process.stdin)
             self._process.stdin.flush()
             return pickle.load(self._process.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except EOFError, OSError, pickle.UnpicklingError:
             code = self._process.wait()
             if not watchdog.is_alive() or watchdog.finished.wait(0.1):
                 return {

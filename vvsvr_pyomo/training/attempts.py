@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeVar
 
 from pyomo.environ import ConcreteModel
 
@@ -13,15 +12,13 @@ from ..modeling.solvers.interfaces import own_time_limit
 from ..modeling.solvers.running import SolverOutput, patience, run
 from .settings import Settings
 
-Outcome = TypeVar("Outcome")
-
 # The share of the time left that an attempt gets when others could follow.
 ATTEMPT_SHARE = 0.6
 # The point of a solver that gave up is returned if its gap is below this.
 USEFUL_GAP = 0.5
 
 
-def best_attempt(
+def best_attempt[Outcome](
     model: ConcreteModel,
     solver: Solver,
     kind: str,

@@ -40,7 +40,7 @@ class EditedModel:
     balance_gives_bias: bool
 
     @classmethod
-    def of(cls, model: ConcreteModel, recipe: Recipe) -> "EditedModel":
+    def of(cls, model: ConcreteModel, recipe: Recipe) -> EditedModel:
         """Refuses a model whose point could not be checked, or read as a function."""
         program = Program.of(model)
         used = {id(x.parent_component()) for x in (*program.variables, *program.fixed)}

@@ -1,5 +1,7 @@
 """What `solve`, `fit`, `extract` and `read_solution` return."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -63,7 +65,7 @@ class Result:
         estimates: dict[str, Array],
         at: Array | None,
         **fields: Any,
-    ) -> "Result":
+    ) -> Result:
         """From a coefficient for each row of `whole_form`, and then for each `at` point."""
         stated = {route: problem.stated_bias(coef, b, at) for route, b in estimates.items()}
         fields |= {"bias": problem.stated_bias(coef, bias, at), "bias_estimates": stated}
@@ -95,16 +97,16 @@ class Result:
         }
 
     @cached_property
-    def shape(self) -> "pandas.DataFrame":
+    def shape(self) -> pandas.DataFrame:
         """One row for each shape constraint and output, with its proven worst value."""
         return shape_table(self.predictor, self.problem, self._findings, self.cuts)
 
     @cached_property
-    def cuts(self) -> "pandas.DataFrame":
+    def cuts(self) -> pandas.DataFrame:
         """The points at which the shape constraints are imposed: the model's rows `shape`."""
         return cuts_table(self.predictor, self.problem, self._point.coef)
 
-    def with_findings(self, findings: Sequence[Finding], tol: float) -> "Result":
+    def with_findings(self, findings: Sequence[Finding], tol: float) -> Result:
         """With what is known of the shape constraints, and the status that follows."""
         evidence = replace(self._evidence, shape=worst_finding(findings).verdict)
         status, message = decide_status(evidence, tol), self.message
@@ -128,7 +130,7 @@ class Result:
     def predict(self, X: Any) -> Array:
         return self.predictor.predict(X)
 
-    def kkt(self) -> "pandas.DataFrame":
+    def kkt(self) -> pandas.DataFrame:
         """One row per sample: `state`, `coef_norm`, `error_norm` and `violation`.
 
         A row of weight 0 is not in the problem: its state is "zero", and it has no error.

@@ -29,13 +29,13 @@ class Settings:
         options: Mapping[str, Any] | None = None,
         tee: bool = False,
         progress: bool | None = False,
-    ) -> "Settings":
+    ) -> Settings:
         if not isinstance(options, Mapping | None):
             raise InputError(f"options must be a dict of the solver's options, not {options!r}")
         clock = Clock(as_time_limit(time_limit), None if progress is None else bool(progress))
         return cls(as_number(tol, "tol", strict=True), polish, tee, dict(options or {}), clock)
 
-    def with_options_of(self, built_in: Any) -> "Settings":
+    def with_options_of(self, built_in: Any) -> Settings:
         """For the built-in solver, whose options are `tol` and `time_limit`, on its object too."""
         options = dict(getattr(built_in, "options", {})) | self.options
         if unknown := options.keys() - {"tol", "time_limit"}:

@@ -1,5 +1,7 @@
 """What a result says of its shape constraints: its status, and what each of them costs."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -48,7 +50,7 @@ def explain_shape(
     return f"{row['constraint']} for the output {row['output']} {what}. {advice}"
 
 
-def cuts_table(predictor: Predictor, problem: Problem, coef: Array) -> "pandas.DataFrame":
+def cuts_table(predictor: Predictor, problem: Problem, coef: Array) -> pandas.DataFrame:
     """A row for each point at which a constraint is imposed, in the user's units."""
     import pandas
 
@@ -66,8 +68,8 @@ def cuts_table(predictor: Predictor, problem: Problem, coef: Array) -> "pandas.D
 
 
 def shape_table(
-    predictor: Predictor, problem: Problem, findings: Sequence[Finding], cuts: "pandas.DataFrame"
-) -> "pandas.DataFrame":
+    predictor: Predictor, problem: Problem, findings: Sequence[Finding], cuts: pandas.DataFrame
+) -> pandas.DataFrame:
     """The table of `Predictor.check`, with each constraint's margin and price."""
     table = findings_table(predictor, problem.shape, findings)
     owners = (

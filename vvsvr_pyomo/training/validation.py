@@ -1,5 +1,7 @@
 """`cross_validate`: how well a problem's fit predicts rows that it has not seen."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -50,7 +52,7 @@ class CrossValidation:
         return len(self._rows)
 
     @property
-    def scores(self) -> "pandas.DataFrame":
+    def scores(self) -> pandas.DataFrame:
         """`r2`, `rmse`, `mae` and `max_error`, with a row for each output. Weights count."""
         import pandas
 

@@ -66,7 +66,7 @@ class Companion:
     rows: list[tuple[str, int]] = field(default_factory=list)
 
     @classmethod
-    def of(cls, model: pyo.ConcreteModel, recipe: Recipe) -> "Companion":
+    def of(cls, model: pyo.ConcreteModel, recipe: Recipe) -> Companion:
         problem, variables, edited = recipe.problem, entries_of(model, pyo.Var), is_edited(model)
         places = {id(x): k for k, x in enumerate(variables)}
         places |= {id(row): k for k, row in enumerate(entries_of(model, pyo.Constraint))}
@@ -117,7 +117,7 @@ class Companion:
         return vars(self) | groups
 
     @classmethod
-    def from_content(cls, content: Content) -> "Companion":
+    def from_content(cls, content: Content) -> Companion:
         fields = dict(content)
         for key in ("variables", "constraints"):
             fields[key] = [

@@ -1,5 +1,7 @@
 """Find the solver that a user names, or those that could do a job."""
 
+from __future__ import annotations
+
 import logging
 import shutil
 import sysconfig
@@ -139,7 +141,7 @@ def alternatives(kind: str, edited: bool, besides: str) -> str:
     return " ".join(sentences)
 
 
-def available_solvers() -> "pandas.DataFrame":
+def available_solvers() -> pandas.DataFrame:
     """One row per solver: whether it is installed, what it takes, and how to get it."""
     import pandas
 

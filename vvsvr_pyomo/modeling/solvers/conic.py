@@ -43,7 +43,7 @@ class ConicForm:
     cones: list[ConeRow]
 
     @classmethod
-    def of(cls, program: Program) -> "ConicForm":
+    def of(cls, program: Program) -> ConicForm:
         """Refuses any other kind of model."""
         if program.kind not in CONVEX:
             raise UnsupportedModelError(

@@ -79,7 +79,7 @@ def run(
             raise TimeLimitError(
                 f"{solver.name} hung, and was killed at its time limit."
             ) from error
-        except (InputError, MemoryError):
+        except InputError, MemoryError:
             raise
         except Exception as error:  # each interface raises its own, and its maker's
             _pass_on_interrupt(instance, facts, None)

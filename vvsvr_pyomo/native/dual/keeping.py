@@ -10,7 +10,7 @@ from ...kernels.gram import DenseGram, Gram, in_memory
 from .. import constants as tuned
 from .inverses import Inverse, shifted_inverse
 
-_filled: "WeakValueDictionary[str, Store]" = WeakValueDictionary()
+_filled: WeakValueDictionary[str, Store] = WeakValueDictionary()
 
 
 @dataclass(frozen=True, eq=False)

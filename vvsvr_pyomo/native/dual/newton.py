@@ -36,7 +36,7 @@ class Newton:
         self.gram, self.Y, self.prox = gram, Y, prox
         self.work = 0.0  # so far, in floating-point operations
         self._balance = balance or Balance.of(len(Y))
-        scale = max(gram.diagonal.max(), 1 / prox.cost.mean())
+        scale = float(max(gram.diagonal.max(), 1 / prox.cost.mean()))
         self._largest_sigma = self._sigma_limit = tuned.LARGEST_SIGMA / scale
         self._tau = tuned.BIAS_DAMPING * scale if balance else 1e-200
 
@@ -73,7 +73,7 @@ class Newton:
             # The easier this iteration was, the longer the next may be.
             sigma *= next(growth for most, growth in tuned.SIGMA_GROWTH.items() if steps <= most)
 
-    def _point(self, V: Array, bias: Array) -> "_Point":
+    def _point(self, V: Array, bias: Array) -> _Point:
         return _Point(V, bias, self.Y - self._balance.spread(bias) - self.gram.times(V))
 
     def _step(
@@ -85,9 +85,7 @@ class Newton:
         self.work += work + tuned.NEWTON_CALLS * tuned.CALL
         return dV, d
 
-    def _full_step(
-        self, point: "_Point", center: Array, sigma: float
-    ) -> tuple["_Point", Array | None]:
+    def _full_step(self, point: _Point, center: Array, sigma: float) -> tuple[_Point, Array | None]:
         """A full Newton step on the KKT equations; also Z, if that all but solves them.
 
         At a large sigma a slight error switches a row off. This step reads the rows' states at
@@ -112,8 +110,8 @@ class Newton:
         return landed if after < 100 * before else point, None
 
     def _minimise(
-        self, point: "_Point", center: Array, sigma: float
-    ) -> Generator[None, None, tuple["_Point", Array, int]]:
+        self, point: _Point, center: Array, sigma: float
+    ) -> Generator[None, None, tuple[_Point, Array, int]]:
         """Damped Newton steps on phi, until its gradient is small against the proximal move."""
         V, bias, T = point.V, point.bias, center + sigma * point.E
         Z, jacobian = self.prox(T, sigma)

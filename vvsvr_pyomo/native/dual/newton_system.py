@@ -10,6 +10,7 @@ the bias step, which is undetermined where H is singular.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.linalg import blas
@@ -132,7 +133,7 @@ def _by_outputs(system: NewtonSystem) -> tuple[Array, Array]:
         units = U[touched][:, outputs]
         # `border` takes the terms' unknowns into this block: by the kernel, or by position.
         if J.stretch is None:
-            border = system.gram.rows(J.rows[touched])[:, rows] * roots.T
+            border: Any = system.gram.rows(J.rows[touched])[:, rows] * roots.T
             half = blas.dtrsm(1.0, factor, border.T, lower=True)
             coupling, seen = half.T @ half, border @ solved
         else:

@@ -62,7 +62,7 @@ class LinearProgram:
         """The inputs and the outputs."""
         return np.delete(np.arange(self.n_kept), self.integers)
 
-    def substituted(self, offset: Array, matrix: Array, bounds: Array) -> "LinearProgram":
+    def substituted(self, offset: Array, matrix: Array, bounds: Array) -> LinearProgram:
         """In new variables w within `bounds`, where z = offset + matrix @ w."""
         entries = np.abs(self.rows)
         return replace(
@@ -77,18 +77,18 @@ class LinearProgram:
             shift=self.shift + self.recovery @ offset,
         )
 
-    def in_cost_unit(self, unit: float) -> "LinearProgram":
+    def in_cost_unit(self, unit: float) -> LinearProgram:
         constant, offsets = self.constant / unit, self.offsets / abs(unit)
         return replace(self, cost=self.cost / unit, constant=constant, offsets=offsets)
 
-    def loosened(self, amounts: Array) -> "LinearProgram":
+    def loosened(self, amounts: Array) -> LinearProgram:
         return replace(self, row_bounds=self.row_bounds + np.outer([-1, 1], amounts))
 
-    def without_leeway(self) -> "LinearProgram":
+    def without_leeway(self) -> LinearProgram:
         """Of one that was loosened by it."""
         return replace(self.loosened(-self.leeway), leeway=0 * self.leeway)
 
-    def with_rows(self, rows: Array, row_bounds: Array) -> "LinearProgram":
+    def with_rows(self, rows: Array, row_bounds: Array) -> LinearProgram:
         return replace(
             self,
             rows=np.vstack([self.rows, rows]),
@@ -96,7 +96,7 @@ class LinearProgram:
             leeway=np.pad(self.leeway, (0, len(rows))),
         )
 
-    def with_bounds_as_rows(self, columns: Indices) -> "LinearProgram":
+    def with_bounds_as_rows(self, columns: Indices) -> LinearProgram:
         return self.with_rows(np.eye(len(self.cost))[columns], self.bounds[:, columns])
 
 

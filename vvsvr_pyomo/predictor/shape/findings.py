@@ -1,5 +1,7 @@
 """What is known of each requirement: search for a violation, and prove that there is none."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -51,7 +53,7 @@ class Inspector:
         self.shape, self._clock, self._random = shape, clock, np.random.default_rng(0)
         self._proves, self._work = proves, math.inf if clock.limited else PROOF_WORK
 
-    def search(self, predictor: "Predictor", one: Requirement, hints: Array | None) -> Finding:
+    def search(self, predictor: Predictor, one: Requirement, hints: Array | None) -> Finding:
         """A quick look, which proves only what holds trivially."""
         if one.order and (
             not one.inputs
@@ -72,7 +74,7 @@ class Inspector:
         )
         return Finding(one, "violated" if minima.slacks[0] < 0 else "unproven", -math.inf, minima)
 
-    def settle(self, predictor: "Predictor", found: Finding, threshold: float) -> Finding:
+    def settle(self, predictor: Predictor, found: Finding, threshold: float) -> Finding:
         """Go on from `search` to a proof, which stops early at a slack below `threshold`."""
         if (minima := found.minima) is None or not self._proves:
             return found
@@ -97,7 +99,7 @@ class Inspector:
         verdict: Verdict = "violated" if highest < 0 else "unproven"
         return Finding(found.requirement, verdict, bound, minima, is_blocked)
 
-    def inspect(self, predictor: "Predictor") -> list[Finding]:
+    def inspect(self, predictor: Predictor) -> list[Finding]:
         looks = (self.search(predictor, one, None) for one in self.shape.requirements)
         return [self.settle(predictor, found, 0.0) for found in looks]
 
@@ -106,7 +108,7 @@ def worst_finding(findings: Sequence[Finding]) -> Finding:
     return max(findings, key=lambda one: (VERDICTS.index(one.verdict), -one.least_seen))
 
 
-def user_units(predictor: "Predictor", shape: Shape, one: Requirement, directions: Array) -> Array:
+def user_units(predictor: Predictor, shape: Shape, one: Requirement, directions: Array) -> Array:
     """What a slack of 1 along each direction is in the user's units."""
     moves = np.linalg.norm(directions * predictor.input_scaling.scale, axis=-1)
     return predictor.output_scaling.scale[one.output] / moves**one.order
@@ -122,8 +124,8 @@ def shown_findings(findings: Sequence[Finding]) -> list[Finding]:
 
 
 def findings_table(
-    predictor: "Predictor", shape: Shape | None, findings: Sequence[Finding]
-) -> "pandas.DataFrame":
+    predictor: Predictor, shape: Shape | None, findings: Sequence[Finding]
+) -> pandas.DataFrame:
     import pandas
 
     rows = [_row(predictor, shape, found) for found in shown_findings(findings) if shape]
@@ -131,7 +133,7 @@ def findings_table(
     return pandas.DataFrame(rows, columns=columns)
 
 
-def _row(predictor: "Predictor", shape: Shape, found: Finding) -> list[Any]:
+def _row(predictor: Predictor, shape: Shape, found: Finding) -> list[Any]:
     one, names = found.requirement, predictor.output_names
     limit, worst, seen, point = one.constraint.sides[one.sign], 0.0, 0.0, None
     if found.minima:

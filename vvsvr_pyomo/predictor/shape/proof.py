@@ -6,7 +6,7 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from ..._util.arrays import Array
+from ..._util.arrays import Array, Indices
 from ..._util.clock import Clock
 from ..._util.threads import in_threads, worker_count
 from ...errors import InputError, TooLargeError
@@ -56,14 +56,14 @@ class Prover:
         self.box_work = 1e-9 * (9 * centers + per_term * math.comb(width + order, order))
 
     @classmethod
-    def of(cls, slack: Slack) -> "Prover | None":
+    def of(cls, slack: Slack) -> Prover | None:
         """None if the function has no bounds: for its kernel, or for its many inputs."""
         try:
             return cls(slack)
-        except (InputError, TooLargeError):
+        except InputError, TooLargeError:
             return None
 
-    def _bounded(self, middle: Array, radius: Array) -> tuple[Array, Array, Array, Array]:
+    def _bounded(self, middle: Array, radius: Array) -> tuple[Array, Array, Array, Indices]:
         """Each box's bound, the slack at its middle, that one's error, and the side to split."""
         entries = self._bounder.polynomials(middle, radius, self._derivatives)
         terms = entries[0].terms

@@ -1,5 +1,7 @@
 """Shape constraints in a predictor's standard units, as one inequality for each output and side."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -56,7 +58,7 @@ class Shape:
     levels: tuple[Levelled, ...] = ()
 
     @classmethod
-    def of(cls, predictor: "Predictor", constraints: Any, region: Any) -> "Shape":
+    def of(cls, predictor: Predictor, constraints: Any, region: Any) -> Shape:
         """Only the predictor's kernel, names, units and domain are read."""
         if not predictor.kernel.takes_points:
             raise InputError("constraints need the kernel at new points, which Precomputed() lacks")
@@ -125,14 +127,14 @@ class Shape:
                 raise InputError(f"{one.constraint} and {other.constraint} contradict each other")
 
 
-def _outputs(predictor: "Predictor", constraint: Any) -> list[int]:
+def _outputs(predictor: Predictor, constraint: Any) -> list[int]:
     if constraint.output is None:
         return list(range(predictor.n_outputs))
     names, count = predictor.output_names, predictor.n_outputs
     return [place_of(constraint.output, names, count, repr(constraint), "outputs")]
 
 
-def _inputs(predictor: "Predictor", constraint: ShapeConstraint) -> list[int]:
+def _inputs(predictor: Predictor, constraint: ShapeConstraint) -> list[int]:
     names, count, columns = predictor.input_names, predictor.n_inputs, constraint.columns
     if columns is None:
         sources = source_columns(names, predictor.levels) if names else [None] * count

@@ -1,5 +1,7 @@
 """Look for the points at which a requirement has the least slack. It takes any kernel."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -25,7 +27,7 @@ SAME_POINT = 0.03
 class Slack:
     """A requirement's slack for a predictor, as a function of points in standard units."""
 
-    predictor: "Predictor"
+    predictor: Predictor
     shape: Shape
     requirement: Requirement
 

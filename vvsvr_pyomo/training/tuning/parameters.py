@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,8 +17,6 @@ from ...problems.norms import row_norms
 from .ridge import Ridge, best_ridge
 from .sample import tuning_sample
 from .widths import best_kernel
-
-AnyProblem = TypeVar("AnyProblem", bound=Problem)
 
 TUNABLE = ("gamma", "C", "epsilon", "D")
 MAX_ROWS = 1000
@@ -38,7 +36,7 @@ WITH_SHAPE, SHAPE_ROUND_OFF = 3, 2e-9
 
 
 @within_memory()
-def tune(problem: AnyProblem, *, keep: Collection[str] = ()) -> AnyProblem:
+def tune[AnyProblem: Problem](problem: AnyProblem, *, keep: Collection[str] = ()) -> AnyProblem:
     """The problem with an RBF kernel's widths, and `C`, `epsilon` and `D`, chosen from the data.
 
     Kernel ridge regression has its leave-one-out error in closed form. The widths and the ridge
