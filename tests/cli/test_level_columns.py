@@ -61,3 +61,11 @@ def test_a_mark_of_missing_values_is_a_level_once_declared(run, tools):
     assert levels(run, "t.csv", "--levels=tool") == tools and "marks missing" in run.notes
     assert len(run("predict", "m.json", "t.csv").splitlines()) == len(FRAME) + 1
     assert "missing" in run("predict", "m.json", write(tools, r3=""), code=2)
+
+
+def test_size_classes_that_look_like_dates(run):
+    sizes = ["5-10", "<=5", ">=10"]
+    assert "--levels" in run("fit", write(sizes), *FIXED, code=2)
+    assert levels(run, "t.csv", "--levels=tool") == sizes
+    typo = run("optimize", "m.json", "--minimize=Y1", "--fix=tol=<=5", code=2)
+    assert "--fix/--values names 'tol'" in typo

@@ -47,3 +47,9 @@ def test_rewritten_rows_are_refused(model, rewrite):
 def test_copies_are_not_rewritten(model):
     copies = model.clone(), pickle.loads(pickle.dumps(model))
     assert {vv.optimize(copy).objective for copy in copies} == {vv.optimize(model).objective}
+
+
+def test_a_pickled_block_without_a_record_of_its_rows_is_searched(model):
+    least = vv.optimize(model).objective
+    del vars(model.svr.report)["definitions"]
+    assert vv.optimize(pickle.loads(pickle.dumps(model))).objective == least

@@ -52,7 +52,7 @@ def column_levels(table: Table, place: int, is_declared: bool) -> tuple[str, ...
 
 def _fault(words: list[str], rows: int, is_declared: bool) -> str | None:
     if not is_declared and any(map(DATE.match, words)):
-        return "holds dates or times; turn them into numbers"
+        return "holds dates or times; turn them into numbers, name it in --levels if they are not"
     if not is_declared and all(map(QUANTITY.fullmatch, words)):
         return "holds numbers with a unit; delete the unit"
     if len(words) > min(MAX_LEVELS, rows / 2):

@@ -150,8 +150,9 @@ def _split_after_name(text: str, names: list[str]) -> tuple[str, str]:
     if not splits:
         raise InputError(f"--values must be like 'a=1,2,5', not {text!r}")
     known = {name.casefold() for name in names}
-    word, listed = max(splits[::-1], key=lambda split: split[0].strip().casefold() in known)
-    return _one_of(word, names, "--values"), listed
+    fitting = [split for split in splits if split[0].strip().casefold() in known]
+    word, listed = fitting[-1] if fitting else splits[0]
+    return _one_of(word, names, "--fix/--values"), listed
 
 
 def _one_of(word: str, names: Iterable[str], where: str) -> str:
