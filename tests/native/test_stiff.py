@@ -10,6 +10,7 @@ from support import noisy, optimal, unwarned
 import vvsvr_pyomo as vv
 from vvsvr_pyomo._util.clock import Clock
 from vvsvr_pyomo.kernels.gram import DenseGram, in_memory
+from vvsvr_pyomo.native.dual import finishing
 from vvsvr_pyomo.native.dual.anderson import Anderson
 from vvsvr_pyomo.native.dual.centring import centred
 from vvsvr_pyomo.native.dual.newton_system import NewtonSystem
@@ -131,3 +132,19 @@ def test_a_central_path_that_is_lost_in_round_off_is_set_aside(seed):
     with unwarned():
         result = vv.fit(vv.VVSVRProblem(X, np.sin(3 * X), C=1e7, epsilon=0))
     assert result.gap < 1 and result.objective < 1.5 * 3
+
+
+def test_newton_steps_finish_once_the_rows_states_are_settled(monkeypatch):
+    paths = []
+    monkeypatch.setattr(finishing, "centred", lambda *given: paths.append(1) or centred(*given))
+    X, Y = waves(0, 500, 5, 1)
+    Y[::30] += np.random.default_rng(1).normal(0, 30, Y[::30].shape)
+    optimal(vv.VVSVRProblem(X, Y, C=1e4, epsilon=0, kernel=vv.RBF(0.2)))
+    assert not paths  # the central path would start afresh
+
+
+def test_rho_falls_again_once_the_outliers_have_drifted_to_their_bound():
+    X, Y = waves(0, 500, 3, 2)
+    Y[::30] += np.random.default_rng(1).normal(0, 1000, Y[::30].shape)
+    problem = vv.VVSVRProblem(X, Y, C=100, epsilon=1e-3, kernel=vv.RBF(1 / 3))
+    assert optimal(problem).iterations < 500  # 710 at the raised rho
