@@ -4,14 +4,13 @@ import numpy as np
 import pyomo.environ as pyo
 import pytest
 from pyomo.gdp import Disjunction
+from random_models import curves
 
 import vvsvr_pyomo as vv
 from vvsvr_pyomo.native.search import scaling
 
 GRID = np.linspace(0, 1, 20_001)
-X = GRID[::500]
-Y = np.column_stack([1 + 0.6 * np.sin(7 * X) + X, 1 + 0.7 * np.cos(9 * X)])
-PREDICTOR = vv.fit(vv.VVSVRProblem(X, Y, C=100, kernel=vv.RBF(10))).predictor
+PREDICTOR = curves(0)
 U, V = PREDICTOR.predict(GRID).T
 
 
@@ -217,7 +216,8 @@ def test_an_output_that_must_equal_a_number(m):
 @pytest.mark.parametrize("domain", ["box", "hull", None])
 @pytest.mark.parametrize("unit", [1e-6, 1e6])
 def test_a_model_with_no_freedom_left(kernel, domain, unit):
-    predictor = vv.fit(vv.VVSVRProblem(X, unit * Y, kernel=kernel, standardize=True)).predictor
+    X, Y = GRID[::500], unit * np.column_stack([U, V])[::500]
+    predictor = vv.fit(vv.VVSVRProblem(X, Y, kernel=kernel, standardize=True)).predictor
     m = pyo.ConcreteModel()
     m.x = pyo.Var(bounds=(0, 1))
     m.svr = vv.embed(predictor, [m.x], domain=domain)

@@ -3,13 +3,12 @@
 import numpy as np
 import pyomo.environ as pyo
 import pytest
+from random_models import curves
 
 import vvsvr_pyomo as vv
 
 GRID = np.linspace(0, 1, 20_001)
-X = GRID[::500]
-Y = np.column_stack([1 + 0.6 * np.sin(7 * X) + X, 1 + 0.7 * np.cos(9 * X)])
-PREDICTOR = vv.fit(vv.VVSVRProblem(X, Y, C=100, kernel=vv.RBF(10))).predictor
+PREDICTOR = curves(0)
 U, V = PREDICTOR.predict(GRID).T
 
 
