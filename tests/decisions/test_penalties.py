@@ -1,11 +1,15 @@
 """A large penalty hides no other cost, however it is written, and survives fixing at the answer."""
 
+import time
+
 import numpy as np
 import pyomo.environ as pyo
 import pytest
 from random_models import curves
 
 import vvsvr_pyomo as vv
+from vvsvr_pyomo.decisions import optimizing
+from vvsvr_pyomo.native.search.penalties import with_slacks
 
 GRID = np.linspace(0, 1, 20_001)
 PREDICTOR = curves(0)
@@ -93,3 +97,34 @@ def test_an_ingredient_that_is_off_is_exactly_zero(batch, seed):
     assert all(m.q[k].value == 0 for k in range(4) if not m.on[k].value)
     m.q.fix()
     assert vv.optimize(m).objective == pytest.approx(first.objective)
+
+
+@pytest.mark.parametrize("spelling", ["bound", "row", "expression"])
+def test_a_shortfall_beside_a_purchase(m, spelling):
+    m.buy = pyo.Var(bounds=(0, 0.2))
+    short = shortfall(m, 1.2 - sum(m.x.values()) - m.buy, spelling)
+    buy = 1.2 - GRID[::20, None] - GRID[::20]
+    values = (V[::20, None] + U[::20] + buy / 2)[np.abs(buy - 0.1) < 0.1 + 1e-9]
+    assert_least(m, 1e6 * short + m.a.outputs[1] + m.b.outputs[0] + m.buy / 2, values.min())
+
+
+@pytest.mark.parametrize("cap", [3.7, 3.9, 4.1])
+def test_variables_are_fixed_in_two_steps(m, cap):
+    short = shortfall(m, 2 - sum(m.x.values()), "inequality")
+    m.rows.add(m.a.outputs[0] + m.b.outputs[0] + 2 * m.a.outputs[1] <= cap)
+    m.goal = pyo.Objective(expr=100 * short + m.b.outputs[1])
+    first = vv.optimize(m)
+    for variable in (m.short, m.x):
+        variable.fix()
+        assert vv.optimize(m).objective == pytest.approx(first.objective, abs=0.02)
+
+
+def test_a_second_search_that_runs_out_of_time_keeps_the_first_ones_bound(m, monkeypatch):
+    short = shortfall(m, 1.2 - sum(m.x.values()), "bound")
+    m.goal = pyo.Objective(expr=100 * short + m.a.outputs[1] + m.b.outputs[0])
+    monkeypatch.setattr(
+        optimizing, "with_slacks", lambda *given: time.sleep(1) or with_slacks(*given)
+    )
+    with pytest.warns(vv.AccuracyWarning, match="time_limit"):
+        outcome = vv.optimize(m, time_limit=1)
+    assert outcome.objective - outcome.bound < 0.01

@@ -16,10 +16,11 @@ from ..native.search.penalties import cost_unit
 from ..native.search.presolve import without_big_m, without_round_off
 from ..native.search.reduced import CANCELLED, Function, LinearProgram, eliminated, tidied
 from ..native.search.scaling import in_natural_units
-from .report import Reporter, defining_rows, output_spreads
+from .report import Reporter, defining_rows, output_spreads, present_values
 
 MAX_INPUTS, MAX_FUNCTIONS, MAX_INTEGERS, MAX_VARIABLES = 100, 8, 300, 3000
 EARLIER_ANSWER = 1e-7  # of a row's terms
+MOST_LEEWAYS = 8
 PIECEWISE = "Embed with max_error=, and solve the model with HiGHS or another MILP solver"
 
 
@@ -80,9 +81,7 @@ def linearised(model: Block) -> Linearised:
     sizes = _output_sizes(embedded_blocks(model), places)
     gauges = np.diag(1 / np.where(sizes, sizes, 1))[sizes > _output_sizes(blocks, places)]
     sizes += _input_sizes(embedded_blocks(model), places)
-    fixed, leeway = np.pad(
-        [given.fixed_sizes[0], row_round_off(given, sizes)], [(0, 0), (0, len(links))]
-    )
+    fixed, leeway = np.pad([given.fixed_sizes[0], _leeway(given, sizes)], [(0, 0), (0, len(links))])
     linear = given.linear.toarray() @ recovery[: len(given.variables)]
     program = LinearProgram(
         linear[0],
@@ -143,6 +142,18 @@ def _check_count(count: int, most: int, what: str) -> None:
         raise TooLargeError(
             f"optimize takes {most:,} {what}, and the model has {count:,}. {PIECEWISE}"
         )
+
+
+def _leeway(stated: Program, sizes: Array) -> Array:
+    """An answer that is in the model may have used a leeway itself, and must still fit."""
+    usual, misses = row_round_off(stated, sizes), row_misses(stated)
+    return usual + np.where(misses < MOST_LEEWAYS * usual, misses, 0)
+
+
+def row_misses(stated: Program) -> Array:
+    """By how much the model's present values miss each row; NaN where one has none."""
+    levels = (stated.linear @ present_values(stated.variables) + stated.constants)[1:]
+    return np.abs(levels - levels.clip(*stated.row_bounds))
 
 
 def row_round_off(stated: Program, sizes: Array) -> Array:

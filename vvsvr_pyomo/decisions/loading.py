@@ -6,7 +6,7 @@ from pyomo.environ import Var
 
 from ..modeling.program import bounds_of
 from ..native.search.reduced import LinearProgram
-from .linearising import EARLIER_ANSWER, Linearised, row_round_off
+from .linearising import EARLIER_ANSWER, Linearised, row_misses, row_round_off
 from .report import present_values
 
 FEASIBLE = 1e-6  # of a row's or a variable's own scale
@@ -40,10 +40,9 @@ def load(given: Linearised, program: LinearProgram, best: np.ndarray) -> None:
 def broken_parts(given: Linearised) -> list[str]:
     """The model's own rows, and the bounds in its blocks, that its present values break."""
     stated, point = given.stated, present_values(given.stated.variables)
-    levels = (stated.linear @ point + stated.constants)[1:]
     slack = FEASIBLE * _row_scales(given, point) + 1e-12 * (abs(stated.linear) @ np.abs(point))[1:]
     slack += FEASIBLE / EARLIER_ANSWER * row_round_off(stated, given.sizes)
-    missed = np.maximum(stated.row_bounds[0] - levels, levels - stated.row_bounds[1]) > slack
+    missed = row_misses(stated) > slack
     own = [x for block in given.blocks for x in block.component_data_objects(Var)]
     (low, high), values = bounds_of(own), present_values(own)
     outside = np.maximum(low - values, values - high) > FEASIBLE * (np.abs(values) + 1)

@@ -80,6 +80,7 @@ def _searched(given: Linearised, tol: float, clock: Clock, limit: float | None) 
     if found.bound == math.inf:
         return infeasible
     while found.is_complete and found.value < math.inf:
+        proven = given.unit * (found.bound + program.constant)
         finer, start = with_slacks(program, found.point, NEAR * tol)
         if (unit := cost_unit(finer, given.spread / abs(given.unit))) < 1 / LEAST_PENALTY:
             program, given = finer.in_cost_unit(unit), replace(given, unit=given.unit * unit)
@@ -88,6 +89,8 @@ def _searched(given: Linearised, tol: float, clock: Clock, limit: float | None) 
         else:
             break
         found = Search(program, functions, tol, clock).run(limit is None, start)
+        if not found.is_complete:
+            found = replace(found, bound=max(found.bound, proven / given.unit - program.constant))
     if found.value < math.inf:
         load(given, program, found.point)
     outcome = _outcome(found, given, program, tol, too_wide)

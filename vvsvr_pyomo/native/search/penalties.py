@@ -29,7 +29,7 @@ def with_slacks(program: LinearProgram, point: Array, near: float) -> tuple[Line
     rows = np.vstack([limits.rows, -limits.rows])  # rows @ z >= ends
     ends = np.append(limits.row_bounds[0], -limits.row_bounds[1])
     rooms, lengths = rows @ point - ends, np.abs(rows[:, smooth]).sum(axis=1)
-    is_near = (rooms < near * lengths) & (lengths > 0) & ~rows[:, program.n_kept :].any(axis=1)
+    is_near = (rooms < near * lengths) & (lengths > 0)
     if not is_near.any():
         return program, point
     prices = np.zeros(len(rows))
