@@ -11,7 +11,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::vvsvr_pyomo.AccuracyWarning")
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(60), 12948, 13473, 20061, 21177, 22155, 22817, 31392, 41176]
+    "seed", [*range(60), 12948, 13473, 20061, 21177, 22155, 22817, 31392, 41176, 71108]
 )
 def test_no_answer_is_false_and_each_can_be_fixed_and_solved_again(seed):
     plain = Plain(random := np.random.default_rng(seed))

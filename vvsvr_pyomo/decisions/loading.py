@@ -53,9 +53,10 @@ def broken_parts(given: Linearised) -> list[str]:
 def _row_scales(given: Linearised, point: np.ndarray) -> np.ndarray:
     """The search only guesses at most sizes, and a wrong guess must not excuse its own answer."""
     stated, program = given.stated, given.program
-    weights, origin = abs(stated.linear)[1:], np.clip(0, *bounds_of(stated.variables))
+    weights, origin = abs(stated.linear)[1:], np.clip(0, *(bounds := bounds_of(stated.variables)))
     reaches = np.abs(np.column_stack([given.sizes, program.recovery])[: len(point)])
     reaches[:, 1:][:, program.integers] *= BY_INTEGERS
+    reaches = np.minimum(reaches, np.ptp(bounds, axis=0)[:, None])
     reaches[[not x.is_continuous() for x in stated.variables]] = 0
     known, guessed = reaches[:, : 1 + program.n_kept].max(axis=1), reaches.max(axis=1)
     limits = stated.row_bounds - (stated.linear @ origin + stated.constants)[1:]

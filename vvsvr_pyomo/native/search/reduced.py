@@ -124,10 +124,12 @@ def eliminated(program: LinearProgram) -> LinearProgram:
     pivots: dict[int, int] = {}
     is_free = np.isinf(program.bounds[:, program.n_kept :]).all(axis=0)
     weights = np.abs(program.rows[:, program.n_kept :]).max(axis=0, initial=0)
+    widths = np.ptp(program.bounds[:, program.n_kept :], axis=0)
+    widths = np.where(widths > 0, widths.clip(max=1), 1)  # a narrow variable's terms are smaller
     for k in _until_settled(len(system), pivots):
         sizes = np.abs((equation := system[k])[program.n_kept : size])
         sizes *= is_free | (np.count_nonzero(sizes) == 1)
-        sizes *= sizes > LEAST_PIVOT * np.minimum(weights, terms[k, :size].max())
+        sizes *= sizes > LEAST_PIVOT * np.minimum(weights, terms[k, :size].max() / widths)
         if sizes.any():
             column = program.n_kept + int(sizes.argmax())
             terms[k] /= abs(equation[column])
