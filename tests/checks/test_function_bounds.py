@@ -16,7 +16,7 @@ from surfaces import model_over, random_predictor
 
 import vvsvr_pyomo as vv
 from vvsvr_pyomo.decisions.linearising import linearised
-from vvsvr_pyomo.decisions.optimizing import _broken
+from vvsvr_pyomo.decisions.loading import broken_parts
 from vvsvr_pyomo.kernels.taylor import Polynomials, TaylorModel, monomials
 from vvsvr_pyomo.native.search.boxes import Boxes
 from vvsvr_pyomo.native.search.pool import Pool
@@ -101,7 +101,7 @@ def test_a_loaded_point_is_checked_on_both_sides_of_a_row(level):
     model.goal = pyo.Objective(expr=model.svr.outputs[0])
     vv.optimize(model)
     model.x.value = level
-    assert "between" in _broken(linearised(model))
+    assert "between" in broken_parts(linearised(model))
 
 
 def test_the_round_off_of_a_limit_in_standard_units_is_counted():
