@@ -10,17 +10,17 @@ from pyomo.repn import generate_standard_repn
 
 from .._util.arrays import Array, Indices
 from ..errors import TooLargeError, UnsupportedModelError
-from ..modeling.program import Program, bounds_of
+from ..modeling.program import Program, beyond, bounds_of
 from ..modeling.snapshot import same_expression
 from ..native.search.penalties import cost_unit
 from ..native.search.presolve import without_big_m, without_round_off
 from ..native.search.reduced import CANCELLED, Function, LinearProgram, eliminated, tidied
 from ..native.search.scaling import in_natural_units
-from .report import Reporter, defining_rows, output_spreads, present_values
+from .report import Reporter, defining_rows, output_spreads
 
 MAX_INPUTS, MAX_FUNCTIONS, MAX_INTEGERS, MAX_VARIABLES = 100, 8, 300, 3000
 EARLIER_ANSWER = 1e-7  # of a row's terms
-MOST_LEEWAYS = 8
+MOST_LEEWAYS = 8  # a greater miss is no earlier answer's
 PIECEWISE = "Embed with max_error=, and solve the model with HiGHS or another MILP solver"
 
 
@@ -152,8 +152,8 @@ def _leeway(stated: Program, sizes: Array) -> Array:
 
 def row_misses(stated: Program) -> Array:
     """By how much the model's present values miss each row; NaN where one has none."""
-    levels = (stated.linear @ present_values(stated.variables) + stated.constants)[1:]
-    return np.abs(levels - levels.clip(*stated.row_bounds))
+    levels = (stated.linear @ stated.point() + stated.constants)[1:]
+    return beyond(levels, stated.row_bounds)
 
 
 def row_round_off(stated: Program, sizes: Array) -> Array:

@@ -4,7 +4,7 @@ import numpy as np
 from pyomo.core.expr import identify_variables
 from pyomo.environ import Var
 
-from ..modeling.program import bounds_of
+from ..modeling.program import beyond, bounds_of
 from ..native.search.reduced import LinearProgram
 from .linearising import EARLIER_ANSWER, Linearised, row_misses, row_round_off
 from .report import present_values
@@ -39,13 +39,13 @@ def load(given: Linearised, program: LinearProgram, best: np.ndarray) -> None:
 
 def broken_parts(given: Linearised) -> list[str]:
     """The model's own rows, and the bounds in its blocks, that its present values break."""
-    stated, point = given.stated, present_values(given.stated.variables)
+    stated, point = given.stated, given.stated.point()
     slack = FEASIBLE * _row_scales(given, point) + 1e-12 * (abs(stated.linear) @ np.abs(point))[1:]
     slack += FEASIBLE / EARLIER_ANSWER * row_round_off(stated, given.sizes)
     missed = row_misses(stated) > slack
     own = [x for block in given.blocks for x in block.component_data_objects(Var)]
-    (low, high), values = bounds_of(own), present_values(own)
-    outside = np.maximum(low - values, values - high) > FEASIBLE * (np.abs(values) + 1)
+    values = present_values(own)
+    outside = beyond(values, bounds_of(own)) > FEASIBLE * (np.abs(values) + 1)
     names = [row.name for row, is_missed in zip(stated.rows, missed) if is_missed]
     return names + [f"the bounds of {x.name}" for x, is_out in zip(own, outside) if is_out]
 
@@ -53,11 +53,11 @@ def broken_parts(given: Linearised) -> list[str]:
 def _row_scales(given: Linearised, point: np.ndarray) -> np.ndarray:
     """The search only guesses at most sizes, and a wrong guess must not excuse its own answer."""
     stated, program = given.stated, given.program
-    weights, origin = abs(stated.linear)[1:], np.clip(0, *(bounds := bounds_of(stated.variables)))
+    weights, origin = abs(stated.linear)[1:], np.clip(0, *stated.variable_bounds)
     reaches = np.abs(np.column_stack([given.sizes, program.recovery])[: len(point)])
     reaches[:, 1:][:, program.integers] *= BY_INTEGERS
-    reaches = np.minimum(reaches, np.ptp(bounds, axis=0)[:, None])
-    reaches[[not x.is_continuous() for x in stated.variables]] = 0
+    reaches = np.minimum(reaches, np.ptp(stated.variable_bounds, axis=0)[:, None])
+    reaches[stated.integer] = 0
     known, guessed = reaches[:, : 1 + program.n_kept].max(axis=1), reaches.max(axis=1)
     limits = stated.row_bounds - (stated.linear @ origin + stated.constants)[1:]
     certain = weights @ (np.abs(point - origin) + known) + np.abs(np.clip(0, *limits))

@@ -219,6 +219,11 @@ def bounds_of(entries: list[Any]) -> Array:
     return np.where(np.isnan(bounds), [-np.inf, np.inf], bounds).T
 
 
+def beyond(levels: Array, bounds: Array) -> Array:
+    """How far each level is outside its bounds."""
+    return np.maximum(np.maximum(bounds[0] - levels, levels - bounds[1]), 0)
+
+
 def _with_slopes(expression: Expr, variables: list[Any]) -> tuple[float, Array]:
     level, slopes = math.nan, np.full(len(variables), np.nan)
     with suppress(ArithmeticError, ValueError, TypeError):

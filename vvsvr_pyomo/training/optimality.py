@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from .._util.arrays import Array
-from ..modeling.program import Cone, Program, bounds_of
+from ..modeling.program import Cone, Program, beyond, bounds_of
 from ..modeling.units import Units, largest_terms
 from ..problems.certificate import ROUND_OFF
 from .status import Evidence
@@ -105,11 +105,6 @@ def fixed_violations(program: Program, units: Units) -> Array:
     """Solvers never see a fixed variable, and so not its bounds either."""
     levels = np.array([x.value for x in program.fixed], dtype=float)
     return beyond(levels, bounds_of(program.fixed)) / (units.fixed + CANCELLATION * np.abs(levels))
-
-
-def beyond(levels: Array, bounds: Array) -> Array:
-    """How far each level is outside its bounds."""
-    return np.maximum(np.maximum(bounds[0] - levels, levels - bounds[1]), 0)
 
 
 def _kkt_gap(at: _Evaluated, duals: Array, cones: list[Cone]) -> float:

@@ -13,12 +13,11 @@ from ..errors import FileFormatError
 from ..modeling.files.companion import FORMAT, Companion, companion_path, size_of
 from ..modeling.files.solutions import Numbers, parse_solution
 from ..modeling.files.writers import CONSTANT_COLUMN
-from ..modeling.program import Program
+from ..modeling.program import Program, beyond
 from ..modeling.readings import Group, ModelValues
 from ..modeling.solvers.running import SolverOutput
 from ..modeling.units import Units
 from .edited import EditedModel
-from .optimality import beyond
 from .result import Result, warned
 from .settings import Settings
 from .solving import result_of
