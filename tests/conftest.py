@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("support", "two_curves")
 from support import INSTALLED, KNOWN  # noqa: E402
 
 # In CI a missing open solver is a failure, never a skip.

@@ -4,14 +4,10 @@ import numpy as np
 import pyomo.environ as pyo
 import pytest
 from pyomo.gdp import Disjunction
-from random_models import curves
+from two_curves import GRID, PREDICTOR, U, V, assert_least
 
 import vvsvr_pyomo as vv
 from vvsvr_pyomo.native.search import scaling
-
-GRID = np.linspace(0, 1, 20_001)
-PREDICTOR = curves(0)
-U, V = PREDICTOR.predict(GRID).T
 
 
 @pytest.fixture
@@ -21,13 +17,6 @@ def m():
     model.p, model.z = pyo.Var([0, 1], bounds=(0, None)), pyo.Var([0, 1], domain=pyo.Binary)
     model.svr = vv.embed(PREDICTOR, [model.x], domain="box")
     return model
-
-
-def assert_least(model, goal, values):
-    model.goal = pyo.Objective(expr=goal)
-    outcome = vv.optimize(model, time_limit=20)
-    assert outcome.status == "optimal" and -1e-3 <= outcome.bound - values.min() <= 1e-6
-    assert outcome.objective == pytest.approx(values.min(), abs=3e-4)
 
 
 @pytest.mark.parametrize("penalty", [1e3, 1e6, 1e9])

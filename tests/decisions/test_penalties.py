@@ -5,15 +5,11 @@ import time
 import numpy as np
 import pyomo.environ as pyo
 import pytest
-from random_models import curves
+from two_curves import GRID, PREDICTOR, U, V, assert_least
 
 import vvsvr_pyomo as vv
 from vvsvr_pyomo.decisions import optimizing
 from vvsvr_pyomo.native.search.penalties import with_slacks
-
-GRID = np.linspace(0, 1, 20_001)
-PREDICTOR = curves(0)
-U, V = PREDICTOR.predict(GRID).T
 
 
 @pytest.fixture
@@ -33,13 +29,6 @@ def shortfall(m, missing, spelling):
     if spelling == "row":
         m.rows.add(m.short >= 0)
     return m.short
-
-
-def assert_least(m, goal, least):
-    m.goal = pyo.Objective(expr=goal)
-    outcome = vv.optimize(m, time_limit=20)
-    assert outcome.status == "optimal" and -1e-3 <= outcome.bound - least <= 1e-6
-    assert outcome.objective == pytest.approx(least, abs=3e-4)
 
 
 spellings = pytest.mark.parametrize("spelling", ["inequality", "bound", "row", "expression"])
