@@ -117,3 +117,19 @@ def test_a_second_search_that_runs_out_of_time_keeps_the_first_ones_bound(m, mon
     with pytest.warns(vv.AccuracyWarning, match="time_limit"):
         outcome = vv.optimize(m, time_limit=1)
     assert outcome.objective - outcome.bound < 0.01
+
+
+@pytest.mark.parametrize("spelling", ["inequality", "bound"])
+def test_a_commitment_that_must_pay_a_huge_penalty_does_not_stall(m, spelling):
+    m.on = pyo.Var([0, 1], domain=pyo.Binary)
+    m.power, m.fuel = (pyo.Var([0, 1], bounds=(0, None)) for _ in range(2))
+    for k, block in enumerate((m.a, m.b)):
+        m.rows.add(m.power[k] <= 1000 * m.on[k])
+        m.rows.add(m.power[k] <= 1000 * m.x[k])
+        m.rows.add(m.power[k] >= 1000 * (m.x[k] - 1 + m.on[k]))
+        m.rows.add(m.fuel[k] >= block.outputs[k] - 10 * (1 - m.on[k]))
+    short = shortfall(m, 2500 - sum(m.power.values()), spelling)
+    m.goal = pyo.Objective(expr=sum(m.fuel.values()) + 0.1 * sum(m.on.values()) + 1e9 * short)
+    outcome = vv.optimize(m, time_limit=5)
+    assert outcome.status == "optimal"
+    assert outcome.objective == pytest.approx(500e9 + U[-1] + V[-1] + 0.2, rel=1e-9)

@@ -35,3 +35,8 @@ def test_no_answer_is_false_and_each_can_be_fixed_and_solved_again(seed):
     assert again.objective / unit == pytest.approx(
         outcome.objective / unit, abs=2e-3 + 100 * round_off
     )
+
+
+def test_a_search_that_ends_in_time_does_not_blame_the_time_limit():
+    model = disguised(Plain(random := np.random.default_rng(119)), random)[0]
+    assert vv.optimize(model, time_limit=20).status in ("optimal", "inaccurate")
